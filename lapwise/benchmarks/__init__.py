@@ -1,0 +1,1 @@
+"""Experiments, the lap runner and its metrics."""

@@ -1,0 +1,59 @@
+"""What can be entered in a benchmark, and how each kind drives."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from lapwise.brains.brain_file import BrainFile
+from lapwise.brains.runtime import Pilot, Runtime
+from lapwise.core.trace import Command
+from lapwise.simulator.camera import Camera
+from lapwise.simulator.circuit import Circuit
+from lapwise.simulator.expert import Expert
+from lapwise.simulator.simulation import Driver, Sighting
+
+
+class Entrant(Protocol):
+    """A brain in a form that can be sent to a worker. Each run gets a fresh driver, so that nothing carries over."""
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    @property
+    def camera(self) -> Camera: ...
+
+    def driver(self, circuit: Circuit, rng: np.random.Generator) -> AbstractContextManager[Driver]: ...
+
+
+class BrainDriver:
+    def __init__(self, runtime: Runtime) -> None:
+        self._pilot = Pilot(runtime)
+
+    def command(self, sighting: Sighting) -> Command:
+        return Command(*self._pilot.command(sighting.stamp, sighting.photo.view))
+
+
+@dataclass(frozen=True)
+class BrainEntrant:
+    brain: BrainFile
+    camera: Camera = Camera()
+
+    @property
+    def fingerprint(self) -> str:
+        return self.brain.fingerprint
+
+    @contextmanager
+    def driver(self, circuit: Circuit, rng: np.random.Generator) -> Iterator[Driver]:
+        yield BrainDriver(self.brain.runtime())
+
+
+class ExpertEntrant:
+    fingerprint = "expert"
+    camera = Camera()
+
+    @contextmanager
+    def driver(self, circuit: Circuit, rng: np.random.Generator) -> Iterator[Driver]:
+        yield Expert(circuit.line)

@@ -1,0 +1,1 @@
+"""Networks, the brain file and the runtime that drives with it."""

@@ -1,0 +1,181 @@
+"""Drives with a brain file: named inputs in, named outputs out.
+
+`lapwise install` copies this file into Behavior Metrics, so it runs on Python 3.8 and imports nothing from Lapwise.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import deque
+from typing import Any, Callable, NamedTuple
+
+import cv2
+import numpy as np
+
+FORMAT_VERSION = 1
+METADATA_KEY = "lapwise"
+
+
+class BrainFileError(Exception):
+    """The file is not a brain that this runtime can drive."""
+
+
+class View(NamedTuple):
+    """What a network sees of a frame: crop, blur, resize, then colour. Training and driving both use this."""
+
+    size: tuple[int, int]  # Width and height.
+    rows: tuple[int, int] | None = None  # The first row kept, and the one after the last.
+    frame_size: tuple[int, int] = (640, 480)  # The camera that `rows` was chosen for.
+    blur: int = 0
+    interpolation: str = "linear"
+    colour: str = "rgb"
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> View:
+        return cls(**{key: tuple(value) if isinstance(value, list) else value for key, value in settings.items()})
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.size[1], self.size[0], 1 if self.colour == "saturation" else 3
+
+    @property
+    def samples_points(self) -> bool:
+        """Whether each pixel of the view comes from one spot of the frame, rather than from an area."""
+        return self.interpolation == "linear" and not self.blur
+
+    def rows_of(self, height: int) -> tuple[int, int]:
+        """The rows to keep of a frame, which may be a scaled copy of the camera's."""
+        top, bottom = self.rows or (0, self.frame_size[1])
+        return round(top * height / self.frame_size[1]), round(bottom * height / self.frame_size[1])
+
+    def fits(self, frame: Any) -> bool:
+        """Whether this is an RGB frame with the camera's proportions."""
+        is_rgb = isinstance(frame, np.ndarray) and frame.dtype == np.uint8 and frame.shape[2:] == (3,)
+        return is_rgb and self.takes(frame.shape[1], frame.shape[0])
+
+    def takes(self, width: int, height: int) -> bool:
+        return height >= 16 and abs(width * self.frame_size[1] / (height * self.frame_size[0]) - 1) < 0.02
+
+    def apply(self, frame: np.ndarray) -> np.ndarray:
+        top, bottom = self.rows_of(len(frame))
+        image = frame[top:bottom]
+        if self.blur:
+            image = cv2.GaussianBlur(image, (self.blur, self.blur), 0)
+        interpolation = cv2.INTER_AREA if self.interpolation == "area" else cv2.INTER_LINEAR
+        return self.recolour(cv2.resize(image, self.size, interpolation=interpolation))
+
+    def recolour(self, rgb: np.ndarray) -> np.ndarray:
+        if self.colour == "saturation":
+            return cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)[..., 1:2]
+        if self.colour == "rgb":
+            return rgb
+        return cv2.cvtColor(rgb, {"yuv": cv2.COLOR_RGB2YUV, "bgr": cv2.COLOR_RGB2BGR}[self.colour])
+
+
+class Runtime:
+    """A loaded brain file, with its recurrent state."""
+
+    def __init__(self, model: str | os.PathLike[str] | bytes) -> None:
+        import onnxruntime  # Code that only needs a View should not wait for it.
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # These networks are too small to gain from threads, which the host needs.
+        options.log_severity_level = 4
+        source = model if isinstance(model, bytes) else os.fspath(model)
+        try:
+            self._session = onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
+            raise BrainFileError(f"it is not a readable ONNX model ({str(error).splitlines()[0]})") from None
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        if METADATA_KEY not in metadata:
+            raise BrainFileError("it is an ONNX model without Lapwise's description of its view and outputs")
+        self.description: dict[str, Any] = json.loads(metadata[METADATA_KEY])
+        if self.description["format_version"] > FORMAT_VERSION:
+            raise BrainFileError(
+                f"it has format version {self.description['format_version']}, and this Lapwise reads up to "
+                f"{FORMAT_VERSION}; upgrade Lapwise"
+            )
+        self.view = View.from_settings(self.description["view"])
+        self._states: dict[str, list[int]] = self.description["states"]
+        self._fetches = ["outputs"] + ["next_" + name for name in self._states]
+        self.reset()
+
+    @property
+    def is_recurrent(self) -> bool:
+        return bool(self._states)
+
+    def reset(self) -> None:
+        """Forget every earlier frame."""
+        self._state = {name: np.zeros((1, *shape), np.float32) for name, shape in self._states.items()}
+
+    def step(self, **inputs: np.ndarray) -> dict[str, float]:
+        """Advance by one frame. `image` is the frame as `view` gives it. Outputs are in their own units."""
+        feed = {name: value[None] for name, value in inputs.items()}
+        scaled, *state = self._session.run(self._fetches, {**feed, **self._state})
+        self._state = dict(zip(self._states, state))
+        return {
+            spec["name"]: _unscale(value, spec) for spec, value in zip(self.description["outputs"], scaled[0].tolist())
+        }
+
+
+def _unscale(scaled: float, output: dict[str, Any]) -> float:
+    if output["clip"] and np.isfinite(scaled):
+        scaled = min(max(scaled, 0.0), 1.0)
+    return float(output["low"] + scaled * (output["high"] - output["low"]))
+
+
+def is_blank(image: np.ndarray) -> bool:
+    """Whether every pixel has the same colour, as from a covered or dead camera."""
+    levels = image.reshape(-1)
+    return bool(levels[image.shape[2] :].tobytes() == levels[: -image.shape[2]].tobytes())
+
+
+class Pilot:
+    """Turns a camera's frames into (v, w), and into a stop whenever they cannot be trusted."""
+
+    STOP = (0.0, 0.0)
+    LEAST_PATIENCE = 5  # Cycles with the same frame before the camera counts as frozen.
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self._cycles_per_frame: deque[int] = deque([1], maxlen=5)
+        self._cycles = 0
+        self.reset()
+
+    def reset(self) -> None:
+        self._stamp: float | None = None
+        self._blind_frames_left = 0
+        self._halt()
+
+    def command(self, stamp: float, look: Callable[[View], np.ndarray | None]) -> tuple[float, float]:
+        """One cycle. `look` gives the frame of that time in the brain's view, or None if it is unusable."""
+        if stamp == self._stamp:
+            self._cycles += 1
+            # A slow simulator repeats every frame, so patience follows what has been usual.
+            usual = sorted(self._cycles_per_frame)[len(self._cycles_per_frame) // 2]
+            return self._halt() if self._cycles > max(self.LEAST_PATIENCE, 3 * usual) else self._command
+        if self._stamp is not None:
+            self._cycles_per_frame.append(self._cycles)
+            if stamp < self._stamp:  # The simulator has restarted.
+                self.reset()
+        self._stamp, self._cycles = stamp, 1
+        image = look(self.runtime.view)
+        if image is None:
+            return self._halt()
+        if not is_blank(image):
+            self._blind_frames_left = self.runtime.description["blind_frames"]
+        elif self._blind_frames_left:
+            self._blind_frames_left -= 1
+        else:
+            return self._halt()
+        outputs = self.runtime.step(image=image)
+        self._command = outputs["v"], outputs["w"]
+        return self._command if np.isfinite(self._command).all() else self._halt()
+
+    def _halt(self) -> tuple[float, float]:
+        """Stop, and drop a memory that no longer follows the road."""
+        self.runtime.reset()
+        self._command = self.STOP
+        return self._command

@@ -1,0 +1,1 @@
+"""Thin commands over the other packages. Each imports what it needs when it runs, so that help is instant."""

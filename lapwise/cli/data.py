@@ -1,0 +1,44 @@
+"""Commands for datasets."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from lapwise.cli.options import CIRCUIT_HELP, AsJson, Exclude, OutFolder, print_json
+
+app = Typer(help="Inspect and convert datasets.", no_args_is_help=True)
+
+DatasetPath = Annotated[Path, Argument(help="A dataset's folder or log, or a folder of datasets.")]
+
+
+def record(
+    circuit: Annotated[str, Option(help=CIRCUIT_HELP)],
+    out: OutFolder,
+    laps: float = 1,
+    seed: Annotated[int, Option(min=0)] = 0,
+    recovery: Annotated[bool, Option(help="Add steering noise, and starts off the line.")] = True,
+    reverse: Annotated[bool, Option("--reverse", help="Drive the other way round.")] = False,
+) -> None:
+    """Record the expert's laps as a dataset."""
+    from lapwise.datasets.record import record
+
+    print(f"Wrote {record(circuit, laps, out, seed, recovery, reverse)} frames to {out}")
+
+
+@app.command()
+def info(path: DatasetPath, exclude: Exclude = None, as_json: AsJson = False) -> None:
+    """Count a dataset's frames and episodes, and list what is skipped."""
+    from lapwise.core.progress import console
+    from lapwise.datasets.loading import describe_skipped, load_dataset
+
+    dataset = load_dataset([path], exclude=exclude)
+    found = dataset.info()
+    if as_json:
+        print_json(found)
+    else:
+        print(*(f"{key}: {found[key]}" for key in ("format", "controls", "frames", "episodes", "skipped")), sep="\n")
+        for name, figures in found["labels"].items():
+            print(f"{name}: from {figures['min']:g} to {figures['max']:g}, mean {figures['mean']:g}")
+    if dataset.skipped:
+        console.print(describe_skipped(dataset.skipped))

@@ -1,0 +1,42 @@
+"""The `lapwise` command."""
+
+import sys
+from typing import NoReturn
+
+import typer
+
+from lapwise.cli import benchmarks, circuits, data, hosts, training
+from lapwise.core.errors import LapwiseError
+
+app = typer.Typer(
+    help="Train end-to-end driving brains, drop them into Behavior Metrics, and compare them over repeated laps.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for group in (training, benchmarks, hosts):
+    app.add_typer(group.app)
+app.command()(data.record)
+app.add_typer(data.app, name="data")
+app.add_typer(circuits.app, name="circuits")
+
+
+def main() -> None:
+    try:
+        app()
+    except LapwiseError as error:
+        _refuse(str(error))
+    except OSError as error:
+        _refuse(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+    except SystemExit as leaving:
+        if leaving.code == 130:
+            print(
+                "Interrupted. What was finished is saved, and the same command carries on from there.", file=sys.stderr
+            )
+        raise
+
+
+def _refuse(message: str) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,97 @@
+"""Frames in driving order, with a table of what goes with each."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Controls:
+    """What a dataset's labels, or a brain's outputs, mean."""
+
+    name: str
+    columns: tuple[str, ...]
+    steering: str  # The column that a mirror negates.
+    rightward: int  # The sign of a turn to the right in that column.
+    meaning: str
+    speed: str | None = None
+
+
+TWIST = Controls("twist", ("v", "w"), "w", -1, "v in m/s and w in rad/s, positive to the left", speed="v")
+UDACITY = Controls(
+    "udacity",
+    ("steering", "throttle", "brake", "speed"),
+    "steering",
+    1,
+    "steering of +-1 for 25 degrees, positive to the right",
+    speed="speed",
+)
+DONKEY = Controls(
+    "donkey", ("steering", "throttle"), "steering", 1, "steering of +-1 for full lock, positive to the right"
+)
+CONTROLS = {controls.name: controls for controls in (TWIST, UDACITY, DONKEY)}
+
+
+class Frames(Protocol):
+    """Images by number, from files, a bag or the simulator."""
+
+    def frame(self, index: int) -> np.ndarray:
+        """The whole RGB frame."""
+
+    def view(self, index: int, view: Any) -> np.ndarray:
+        """The frame as a `View` gives it."""
+
+    def name(self, index: int) -> str: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """`table` has an array a column: `frame`, which numbers `frames`, the controls, and whatever else is known.
+
+    `time` is in seconds; `left_frame` and `right_frame` number the side cameras' images, or are -1.
+    """
+
+    frames: Frames
+    table: dict[str, np.ndarray]
+    controls: Controls
+    split: str | None = None  # "train" or "validation", where the dataset supplies it.
+    in_order: bool = True
+
+    def __len__(self) -> int:
+        return len(self.table["frame"])
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A row that gave no frame."""
+
+    where: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Dataset:
+    format: str
+    controls: Controls
+    episodes: list[Episode]
+    skipped: list[Skipped]
+    labels: np.ndarray  # The controls of every row that has them, with or without its image.
+
+    @property
+    def frame_count(self) -> int:
+        return sum(map(len, self.episodes))
+
+    def info(self) -> dict[str, Any]:
+        columns = zip(self.controls.columns, self.labels.T, strict=True)
+        return {
+            "format": self.format,
+            "controls": self.controls.meaning,
+            "frames": self.frame_count,
+            "episodes": len(self.episodes),
+            "skipped": len(self.skipped),
+            "labelled_rows": len(self.labels),
+            "labels": {name: {"min": v.min(), "mean": v.mean(), "max": v.max()} for name, v in columns if len(v)},
+            "episode_frames": [len(episode) for episode in self.episodes],
+            "skipped_rows": [asdict(entry) for entry in self.skipped],
+        }

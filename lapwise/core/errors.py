@@ -1,0 +1,15 @@
+"""The one error that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class LapwiseError(Exception):
+    """Bad input or a bad environment. The message names the cause and the mend."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else all of them."""
+    choices = sorted(known)
+    nearest = get_close_matches(name, choices, n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."

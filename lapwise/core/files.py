@@ -1,0 +1,56 @@
+"""Files that are whole or absent, and the folder for caches."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from lapwise.core.errors import LapwiseError
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """A scratch path that becomes `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise LapwiseError(
+            f"{path} is not UTF-8 text. Check that it is the right file, and save it as UTF-8."
+        ) from None
+
+
+def visible_entries(folder: Path) -> list[Path]:
+    """What a folder holds, less hidden and scratch files; nothing if it does not exist."""
+    return sorted(entry for entry in folder.iterdir() if not entry.name.startswith(".")) if folder.exists() else []
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("LAPWISE_CACHE") or platformdirs.user_cache_path("lapwise"))
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

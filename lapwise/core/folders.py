@@ -1,0 +1,56 @@
+"""Output folders that belong to one job, so that it can resume there and no other job can overwrite it."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from lapwise.core.errors import LapwiseError
+from lapwise.core.files import read_text, write_atomically
+
+MANIFEST = "lapwise.json"
+FORMAT_VERSIONS = {"dataset": 1, "training": 1, "results": 1, "study": 1}
+
+
+def claim_folder(folder: Path, kind: str, job: dict[str, Any], outputs: Iterable[str], **notes: Any) -> None:
+    """Make `folder` this job's, unless it holds another job, or files named as this job's `outputs`."""
+    job = json.loads(json.dumps(job))
+    if (folder / MANIFEST).exists():
+        earlier = read_manifest(folder, kind)["job"]
+        if earlier != job:
+            raise LapwiseError(
+                f"{folder} holds {kind} with other settings ({', '.join(_differences(earlier, job)[:4])}). "
+                "Choose another --out, or delete that folder."
+            )
+        return
+    taken = next((path for pattern in outputs for path in folder.glob(pattern)), None)
+    if taken:
+        raise LapwiseError(f"{taken} exists and would be overwritten. Choose another --out.")
+    manifest = {"kind": kind, "format_version": FORMAT_VERSIONS[kind], "job": job, **notes}
+    write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1) + "\n")
+
+
+def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise LapwiseError(f"{folder} holds no Lapwise {kind}: it has no {MANIFEST}.")
+    try:
+        manifest: dict[str, Any] = json.loads(read_text(path))
+        found, version, _ = manifest["kind"], int(manifest["format_version"]), manifest["job"]
+    except (ValueError, KeyError, TypeError):
+        raise LapwiseError(f"{path} is damaged. Restore it, or use another folder.") from None
+    if found != kind:
+        raise LapwiseError(f"{folder} holds Lapwise {found}, not {kind}. Choose another folder.")
+    if version > FORMAT_VERSIONS[kind]:
+        raise LapwiseError(
+            f"{path} has format version {version}, and this Lapwise reads up to {FORMAT_VERSIONS[kind]}. Upgrade Lapwise."
+        )
+    return manifest
+
+
+def _differences(earlier: Any, later: Any, path: str = "") -> list[str]:
+    if not (isinstance(earlier, dict) and isinstance(later, dict)):
+        return [] if earlier == later else [path.lstrip(".")]
+    return [
+        name for key in {**earlier, **later} for name in _differences(earlier.get(key), later.get(key), f"{path}.{key}")
+    ]

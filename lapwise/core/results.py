@@ -1,0 +1,53 @@
+"""A results folder: each run is saved whole as it ends, and the tables are made from those files."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lapwise.core.errors import LapwiseError
+from lapwise.core.files import write_atomically
+from lapwise.core.trace import Trace
+
+FINISHED = "finished"
+WRITTEN = ("runs", "traces", "bags", "brains", "runs.csv", "summary.*", "report.html", "plots")
+
+
+@dataclass(frozen=True)
+class Result:
+    row: dict[str, Any]  # Its line of `runs.csv`.
+    course: dict[
+        str, Any
+    ]  # For the maps: the circuit's outline, the speed and error along it, and where the run ended.
+    trace: Trace | None
+
+
+def run_file(folder: Path, number: int) -> Path:
+    return folder / "runs" / f"{number:06d}.json"
+
+
+def trace_file(folder: Path, number: int) -> Path:
+    return folder / "traces" / f"{number:06d}.csv"
+
+
+def save_result(folder: Path, number: int, result: Result) -> None:
+    """The run's own file goes last: once it exists, the run is never driven again."""
+    if result.trace is not None:
+        result.trace.save(trace_file(folder, number))
+    row = {key: None if isinstance(value, float) and math.isnan(value) else value for key, value in result.row.items()}
+    write_atomically(run_file(folder, number), json.dumps({"row": {**row, "run": number}, "course": result.course}))
+
+
+def load_run(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except ValueError:
+        raise LapwiseError(
+            f"{path} is damaged. Delete it and run the benchmark again, which repeats that run."
+        ) from None
+
+
+def saved_rows(folder: Path) -> Iterator[dict[str, Any]]:
+    return (load_run(path)["row"] for path in sorted((folder / "runs").glob("[0-9]*.json")))

@@ -1,0 +1,115 @@
+"""Settings files: YAML, checked on loading, with errors that name the key."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from ruamel.yaml import YAML, YAMLError
+
+from lapwise.core.errors import LapwiseError, suggest
+from lapwise.core.files import read_text
+
+CONFIGS = Path(__file__).parent.parent / "configs"
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+SettingsT = TypeVar("SettingsT", bound=BaseModel)
+
+
+def packaged(kind: str) -> dict[str, Path]:
+    """The packaged files of a kind, such as "recipe", by name."""
+    return {path.stem: path for path in sorted((CONFIGS / kind).glob("*.yaml"))}
+
+
+def find_settings(name: str, kind: str, beside: Path = Path()) -> Path:
+    if (beside / name).is_file():
+        return beside / name
+    if name in packaged(kind):
+        return packaged(kind)[name]
+    raise LapwiseError(f"'{name}' is neither a file nor a packaged {kind}. {suggest(name, packaged(kind))}")
+
+
+def read_mapping(path: Path) -> dict[str, Any]:
+    values = _parse_yaml(read_text(path), str(path))
+    if not isinstance(values, dict):
+        raise LapwiseError(f"{path} should hold 'key: value' lines, but {'does not' if values else 'is empty'}.")
+    return values
+
+
+def read_with_bases(path: Path, kind: str, derived: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """A file's values, laid over those of the file that it `extends`."""
+    if path.resolve() in derived:
+        raise LapwiseError(f"{path} extends itself.")
+    values = read_mapping(path)
+    if "extends" not in values:
+        return values
+    base = find_settings(str(values.pop("extends")), kind, path.parent)
+    return merged(read_with_bases(base, kind, (*derived, path.resolve())), values)
+
+
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Mappings merge key by key; anything else, and an empty mapping, replaces what was there."""
+    result = dict(base)
+    for key, value in changes.items():
+        both_mappings = value and isinstance(value, dict) and isinstance(base.get(key), dict)
+        result[key] = merged(base[key], value) if both_mappings else value
+    return result
+
+
+def with_overrides(values: dict[str, Any], overrides: Iterable[str]) -> dict[str, Any]:
+    """Apply `a.b=value` assignments, whose values are YAML."""
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals:
+            raise LapwiseError(f"'{override}' should be KEY=VALUE, as in training.epochs=3.")
+        change = _parse_yaml(text, f"The value of {key}")
+        for part in reversed(key.strip().split(".")):
+            change = {part: change}
+        values = merged(values, change)
+    return values
+
+
+def validated(model: type[SettingsT], values: Any, source: str) -> SettingsT:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise LapwiseError(
+            f"{source}: " + " ".join(_explain(model, problem) for problem in error.errors()[:3])
+        ) from None
+
+
+def _explain(model: type[BaseModel], problem: Any) -> str:
+    key = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "extra_forbidden":
+        return f"there is no setting '{key}'. {suggest(str(problem['loc'][-1]), _keys_at(model, problem['loc'][:-1]))}"
+    if problem["type"] == "missing":
+        return f"'{key}' is missing."
+    if problem["type"] == "value_error":
+        return f"{key + ': ' if key else ''}{problem['ctx']['error']}."
+    return f"'{key}' is {problem['input']!r}. {problem['msg']}."
+
+
+def _keys_at(model: type[BaseModel], location: tuple[Any, ...]) -> list[str]:
+    for part in location:
+        if part in model.model_fields:
+            model = _model_within(model.model_fields[part].annotation) or model
+    return list(model.model_fields)
+
+
+def _model_within(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_within, get_args(annotation))), None)
+
+
+def _parse_yaml(text: str, source: str) -> Any:
+    try:
+        return YAML(typ="safe", pure=True).load(text)
+    except (YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise LapwiseError(f"{source} is not valid YAML{where}: {getattr(error, 'problem', error)}.") from None

@@ -1,0 +1,1 @@
+"""Readers, recording, splitting, balancing and augmentation."""

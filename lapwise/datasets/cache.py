@@ -1,0 +1,97 @@
+"""Decodes a log's images once, into a memory-mapped file at a recipe's view.
+
+The file holds the views back to back, then each image's size and thumbnail. Its name carries a hash of the images'
+sizes and times, so a changed source is never served, and it can be deleted at any moment, even while in use.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import cv2
+import numpy as np
+
+from lapwise.brains.runtime import View
+from lapwise.core.errors import LapwiseError
+from lapwise.core.files import atomic_path, cache_folder
+from lapwise.core.parallel import map_ahead
+from lapwise.core.progress import progress_bar
+from lapwise.datasets.recording import Images
+
+THUMBNAIL = (16, 12)
+SUMMARY = np.dtype([("size", "<u4", 2), ("thumbnail", "u1", (THUMBNAIL[1], THUMBNAIL[0], 3))])  # Size 0 if unreadable.
+
+
+class CachedFrames:
+    def __init__(self, log: Path, images: Images, view: View | None) -> None:
+        self._images, self._view = images, view
+        shape = (len(images), *(view.shape if view else (0,)))
+        view_bytes = int(np.prod(shape))
+        family = _digest(f"{log.resolve()!a} {view} {SUMMARY}")
+        path = cache_folder() / "frames" / f"{family}-{_digest(images.stamp())}"
+        stored = None
+        with suppress(FileNotFoundError, ValueError):  # Absent, or cut short.
+            stored = np.memmap(path, np.uint8, "r", shape=view_bytes + len(images) * SUMMARY.itemsize)
+        if stored is None:
+            stored = self._build(path, family)
+        self._views = np.asarray(stored[:view_bytes]).reshape(shape)
+        summaries = np.asarray(stored[view_bytes:]).view(SUMMARY)
+        self.sizes, self.thumbnails = summaries["size"], summaries["thumbnail"]
+
+    def frame(self, index: int) -> np.ndarray:
+        frame = self._images.read(index)
+        if frame is None:
+            raise LapwiseError(f"{self.name(index)} was changed or removed while it was in use.")
+        return frame
+
+    def view(self, index: int, view: View) -> np.ndarray:
+        if self._view and view._replace(colour="rgb") == self._view:
+            return view.recolour(self._views[index])
+        return view.apply(self.frame(index))
+
+    def name(self, index: int) -> str:
+        return self._images.name(index)
+
+    def _build(self, path: Path, family: str) -> np.ndarray:
+        for outdated in path.parent.glob(f"*{family}-*"):  # With the scratch files of builds that were killed.
+            outdated.unlink(missing_ok=True)
+        stored = None
+        # Once mapped, the frames outlive their file, so losing the folder meanwhile only costs the next start.
+        with suppress(FileNotFoundError), atomic_path(path) as scratch, scratch.open("w+b") as file:
+            self._write(file)
+            stored = np.memmap(file, np.uint8, "r")
+        if stored is None:
+            raise LapwiseError(f"Images were removed while they were being read, or {path.parent} cannot be made.")
+        return stored
+
+    def _write(self, file: BinaryIO) -> None:
+        summaries = np.zeros(len(self._images), SUMMARY)
+        with progress_bar("Decoding images", len(summaries)) as advance:
+            for index, (size, thumbnail, pixels) in enumerate(map_ahead(self._decode, self._images.readers())):
+                summaries[index] = size, thumbnail
+                file.write(pixels)
+                advance()
+        file.write(summaries.tobytes())
+        file.flush()
+        os.fsync(file.fileno())
+
+    def _decode(self, read: Callable[[], np.ndarray | None]) -> tuple[tuple[int, int], np.ndarray | int, bytes]:
+        frame, view = read(), self._view
+        pixels = (
+            b""
+            if not view
+            else view.apply(frame).tobytes()
+            if frame is not None and view.fits(frame)
+            else bytes(int(np.prod(view.shape)))
+        )
+        if frame is None:
+            return (0, 0), 0, pixels
+        rough = cv2.resize(frame, (4 * THUMBNAIL[0], 4 * THUMBNAIL[1]))
+        return (frame.shape[1], frame.shape[0]), cv2.resize(rough, THUMBNAIL, interpolation=cv2.INTER_AREA), pixels
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:20]

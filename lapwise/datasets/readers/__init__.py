@@ -1,0 +1,1 @@
+"""A module for each dataset format. Each has `NAMES`, the patterns of its log's file name, and `read`."""

@@ -1,0 +1,1 @@
+"""The systems that a brain is dropped into."""

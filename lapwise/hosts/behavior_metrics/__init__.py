@@ -1,0 +1,1 @@
+"""JdeRobot's Behavior Metrics: installing into it, and running what its users bring."""

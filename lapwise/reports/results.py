@@ -1,0 +1,123 @@
+"""Everything that is made from saved runs: `runs.csv`, the summary tables, the plots and the report."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from lapwise.core.files import write_atomically
+from lapwise.core.folders import claim_folder, read_manifest
+from lapwise.core.results import WRITTEN
+from lapwise.reports import tables
+from lapwise.reports.maps import MOST_MAPS, track_maps
+from lapwise.reports.pages import embedded, write_page
+from lapwise.reports.plots import plot_metrics
+from lapwise.reports.runs import for_display, load_runs
+from lapwise.reports.statistics import METRICS, paired_differences, summarise
+from lapwise.reports.verdict import verdict
+
+
+class Report(NamedTuple):
+    runs: pd.DataFrame
+    summary: pd.DataFrame
+    verdict: list[str]
+    page: Path
+    plot: Path
+
+    def show(self) -> None:
+        tables.print_table(tables.summary_table(self.summary, list(METRICS)[:7], intervals=["lap_seconds"]))
+        failed = self.runs[~self.runs["finished"] & (self.runs["detail"] != "")].drop_duplicates(["brain", "detail"])
+        causes = [f"{run.brain} on {run.circuit}, {run.outcome}: {run.detail}" for run in failed.head(10).itertuples()]
+        print(*causes, *self.verdict, f"\nReport: {self.page}", f"Plots:  {self.plot}", sep="\n")
+
+
+def write_runs_csv(runs: pd.DataFrame, folder: Path) -> None:
+    own = runs.drop(columns=["finished", "folder"] if runs["folder"].nunique() == 1 else ["finished"])
+    write_atomically(folder / "runs.csv", tables.spreadsheet(own))
+
+
+def write_report(folders: Sequence[str | Path], out: str | Path | None = None) -> Report:
+    """Report on one results folder in place, or on any number in `out`."""
+    sources = list({Path(folder).resolve(): Path(folder) for folder in folders}.values())
+    runs, manifests = load_runs(sources), [read_manifest(folder, "results") for folder in sources]
+    target = Path(out) if out is not None else sources[0]
+    if [target.resolve()] != [source.resolve() for source in sources]:
+        claim_folder(target, "results", {"merged": sorted(str(source.resolve()) for source in sources)}, WRITTEN)
+    write_runs_csv(runs, target)
+    shown = for_display(runs)
+    summary, differences, sentences = (
+        summarise(shown),
+        paired_differences(shown, ["circuit", "condition"]),
+        verdict(shown),
+    )
+    table = tables.summary_table(summary)
+    write_atomically(target / "summary.csv", tables.spreadsheet(summary))
+    write_atomically(target / "summary.md", tables.markdown(table))
+    write_atomically(target / "summary.tex", tables.latex(table))
+    records = {
+        name: json.loads(frame.to_json(orient="records"))
+        for name, frame in (("summary", summary), ("differences", differences))
+    }
+    write_atomically(target / "summary.json", json.dumps({"verdict": sentences, **records}, indent=1))
+    report = Report(runs, summary, sentences, target / "report.html", target / "plots" / "metrics.png")
+    plot_metrics(shown, report.plot)
+    write_page(
+        report.page,
+        "results.html",
+        title=" + ".join(dict.fromkeys(str(manifest.get("title", "results")) for manifest in manifests)),
+        verdict=sentences,
+        summary=table,
+        differences=tables.differences_table(differences),
+        plot=embedded(report.plot.read_bytes()),
+        brains=list(runs["brain"].unique()),
+        grid=_robustness_grid(runs),
+        maps=track_maps(runs),
+        maps_left_out=max(0, runs.groupby(["circuit", "brain"]).ngroups - MOST_MAPS),
+        failures=_failures(runs),
+        provenance=_provenance(runs, manifests),
+    )
+    return report
+
+
+def _robustness_grid(runs: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    cells = runs.assign(completed=runs["percentage_completed"].fillna(0).clip(upper=100)).groupby(
+        ["condition", "brain"], sort=False
+    )
+    grid: dict[str, dict[str, Any]] = {}
+    for cell in cells.agg(
+        runs=("finished", "size"), finished=("finished", "sum"), completed=("completed", "mean")
+    ).itertuples():
+        grid.setdefault(cell.Index[0], {})[cell.Index[1]] = cell
+    return grid if len(grid) > 1 else {}
+
+
+def _failures(runs: pd.DataFrame) -> tables.Table:
+    rows = [
+        [
+            run.brain,
+            run.circuit,
+            run.condition,
+            run.outcome,
+            run.detail,
+            str(run.run),
+            f"{run.percentage_completed:.1f}",
+        ]
+        for run in runs[~runs["finished"]].itertuples()
+    ]
+    return tables.Table(["Brain", "Circuit", "Condition", "Outcome", "Detail", "Run", "Completed (%)"], rows, 5)
+
+
+def _provenance(runs: pd.DataFrame, manifests: list[dict[str, Any]]) -> tables.Table:
+    rows = [["simulator", name, ""] for name in runs["simulator"].unique()]
+    rows += [["seed", str(seed), ""] for seed in runs["seed"].unique()]
+    for manifest in manifests:
+        rows += [["version", name, number] for name, number in manifest.get("versions", {}).items()]
+        for name, settings in manifest["job"].get("conditions", {}).items():
+            rows.append(["condition", name, ", ".join(f"{key}={value}" for key, value in settings.items() if value)])
+    for kind in ("brain", "circuit"):
+        rows += [[kind, *pair] for pair in runs[[kind, f"{kind}_hash"]].drop_duplicates().to_numpy().tolist()]
+    return tables.Table(
+        ["Kind", "Name", "Version, settings or hash"], [list(row) for row in dict.fromkeys(map(tuple, rows))], 3
+    )

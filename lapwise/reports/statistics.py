@@ -1,0 +1,119 @@
+"""Means, finish rates and paired differences, each with its 95% interval."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from lapwise.reports.runs import CELL
+
+CONFIDENCE = 0.95
+UPPER = (1 + CONFIDENCE) / 2
+MOST_BRAINS_PAIRED = 6  # Beyond this, each is compared with the leader only.
+
+
+class Metric(NamedTuple):
+    title: str
+    unit: str
+    digits: int
+    counts_failures: bool = False
+
+
+METRICS = {
+    "lap_seconds": Metric("Lap time", "s", 2),
+    "completed_distance": Metric("Completed distance", "m", 1, counts_failures=True),
+    "percentage_completed": Metric("Completed", "%", 1, counts_failures=True),
+    "average_speed": Metric("Average speed", "m/s", 2),
+    "orientation_mae_deg": Metric("Orientation MAE", "deg", 2),
+    "orientation_total_deg_s": Metric("Orientation total", "deg s", 0),
+    "position_mae_m": Metric("Position error", "m", 3),
+    "steering_change_rad_s2": Metric("Steering change", "rad/s2", 2),
+    "inference_ms": Metric("Inference", "ms", 2),
+}
+
+
+def counted(runs: pd.DataFrame) -> pd.DataFrame:
+    """The values that enter averages, chosen so that failing never helps.
+
+    A short run has small errors, so only finished runs count for those. A failed run counts for distance, but never
+    for more than the finished runs' mean.
+    """
+    values = runs.copy()
+    for name, metric in METRICS.items():
+        values[name] = runs[name].where(runs["finished"])
+        if metric.counts_failures:
+            ceiling = values.groupby(CELL)[name].transform("mean").fillna(np.inf)
+            values[name] = values[name].fillna(np.minimum(runs[name].fillna(0), ceiling))
+    return values
+
+
+def summarise(runs: pd.DataFrame) -> pd.DataFrame:
+    """A row for each brain, circuit and condition. `NAME_margin` is half the width of the mean's interval."""
+    cells = counted(runs).groupby(CELL, sort=False)
+    summary = cells["finished"].agg(runs="size", finished="sum")
+    summary["finish_rate"] = summary["finished"] / summary["runs"]
+    summary["finish_rate_low"], summary["finish_rate_high"] = wilson_interval(summary["finished"], summary["runs"])
+    for name in METRICS:
+        summary[name], summary[f"{name}_margin"] = cells[name].mean(), _margin(cells[name].std(), cells[name].count())
+    failures = runs[~runs["finished"]].groupby(CELL)["outcome"]
+    causes = {
+        cell: ", ".join(f"{count} {cause}" for cause, count in found.value_counts().items()) for cell, found in failures
+    }
+    summary["failures"] = [causes.get(cell, "") for cell in summary.index]
+    return summary.reset_index()
+
+
+def wilson_interval(successes: pd.Series, trials: pd.Series) -> tuple[pd.Series, pd.Series]:
+    z = special.ndtri(UPPER)
+    centre = (successes + z**2 / 2) / (trials + z**2)
+    half = z * np.sqrt(successes * (trials - successes) / trials + z**2 / 4) / (trials + z**2)
+    return (centre - half).clip(0), (centre + half).clip(upper=1)
+
+
+def ranking(runs: pd.DataFrame) -> list[str]:
+    """By finish rate, then by lap time against the other brains on the same draws."""
+    laps = runs["lap_seconds"].where(runs["finished"])
+    scores = pd.DataFrame(
+        {"failed": ~runs["finished"], "slowness": laps / laps.groupby(runs["draw"]).transform("mean")}
+    )
+    return list(
+        scores.groupby(runs["brain"], sort=False).mean().sort_values(["failed", "slowness"], kind="stable").index
+    )
+
+
+def paired_differences(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """`brain` less `other`, over the draws that both met, for each group and metric."""
+    values, order, parts = counted(runs), ranking(runs), []
+    pairs = combinations(order, 2) if len(order) <= MOST_BRAINS_PAIRED else ((order[0], other) for other in order[1:])
+    for brain, other in pairs:
+        ours, theirs = (
+            values[values["brain"] == name].drop_duplicates("draw").set_index("draw") for name in (brain, other)
+        )
+        ours, theirs = ours.align(theirs, join="inner", axis=0)
+        keys = [ours[key] for key in by] or [pd.Series("all", ours.index, name="scope")]
+        for name in ("finished", "lap_seconds", "completed_distance", "orientation_mae_deg", "position_mae_m"):
+            difference = ours[name].astype(float) - theirs[name].astype(float)
+            found = difference.groupby(keys, sort=False).agg(pairs="count", difference="mean", spread="std")
+            found["margin"] = _margin(found.pop("spread"), found["pairs"])
+            found["clear"] = found["difference"].abs() > np.maximum(found["margin"], 0.5 * 10.0 ** -_digits(name))
+            if (
+                name == "finished"
+            ):  # Too few and too lumpy for a t interval: an exact sign test on the draws that differ.
+                wins, losses = ((side > 0).groupby(keys, sort=False).sum() for side in (difference, -difference))
+                found["margin"], found["clear"] = (
+                    np.nan,
+                    special.bdtr(np.minimum(wins, losses), wins + losses, 0.5) < 1 - UPPER,
+                )
+            parts.append(found[found["pairs"] > 0].reset_index().assign(brain=brain, other=other, metric=name))
+    columns = ["brain", "other", *by, "metric", "pairs", "difference", "margin", "clear"]
+    return pd.concat(parts, ignore_index=True)[columns] if parts else pd.DataFrame(columns=columns)
+
+
+def _digits(name: str) -> int:
+    return METRICS[name].digits if name in METRICS else 2
+
+
+def _margin(deviation: pd.Series, count: pd.Series) -> pd.Series:
+    return special.stdtrit((count - 1).where(count > 1).astype(float), UPPER) * deviation / np.sqrt(count)

@@ -1,0 +1,1 @@
+"""Circuits, camera, car, clocks and the expert."""

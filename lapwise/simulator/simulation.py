@@ -1,0 +1,90 @@
+"""The host's three clocks, round any car that moves in lockstep."""
+
+from collections import deque
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from pydantic import Field
+
+from lapwise.core.settings import Settings
+from lapwise.core.trace import STOP, Command, Pose
+from lapwise.simulator.car import Car, Photo
+from lapwise.simulator.line import Line
+from lapwise.simulator.steward import Goal, Outcome, Steward
+
+CAMERA_MS = 50
+OVERSLEEP_MS = 0.5  # The host's loops sleep a little long, so their phases sweep past the camera's.
+LARGEST_COMMAND = 1000.0
+
+
+class Timing(Settings):
+    latency_ms: int = Field(20, ge=0, le=2000)  # From a frame's exposure until a brain can have it.
+    pilot_ms: float = Field(50, ge=1, le=2000)
+    publisher_ms: float = Field(80, ge=1, le=2000)
+    real_time_factor: float = Field(1, ge=0.02, le=10)  # The pilot and the publisher run on wall time.
+
+
+class Sighting(NamedTuple):
+    """The newest frame that has reached the brain: its time in seconds, and where it was taken."""
+
+    stamp: float
+    pose: Pose
+    photo: Photo
+
+
+class BrainFailure(Exception):
+    """A driver cannot go on. This fails its run, and nothing else."""
+
+
+class Driver(Protocol):
+    def command(self, sighting: Sighting) -> Command: ...
+
+
+class Simulation:
+    """Rests at each cycle of the pilot until `step` brings its command. The publisher samples those commands."""
+
+    def __init__(self, car: Car, line: Line, start: Pose, goal: Goal, timing: Timing, rng: np.random.Generator) -> None:
+        self._car, self._latency_ms = car, timing.latency_ms
+        self._pilot_ms = (timing.pilot_ms + OVERSLEEP_MS) * timing.real_time_factor
+        self._publisher_ms = (timing.publisher_ms + OVERSLEEP_MS) * timing.real_time_factor
+        self._next_pilot = timing.latency_ms + rng.uniform(0, self._pilot_ms)
+        self._next_publish = rng.uniform(0, self._publisher_ms)
+        self._now_ms = 0
+        self._asked = self._published = STOP
+        self.pose = car.place(start)
+        self.steward = Steward(line, goal, self.pose)
+        self.sighting = Sighting(0.0, self.pose, car.photograph())
+        self._in_transit: deque[tuple[int, Sighting]] = deque()
+        self._run_to_next_cycle()
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.steward.outcome
+
+    @property
+    def seconds(self) -> float:
+        return self._now_ms / 1000
+
+    def step(self, command: Command) -> None:
+        if not (abs(command.v) <= LARGEST_COMMAND and abs(command.w) <= LARGEST_COMMAND):  # Also true of NaN.
+            self.steward.outcome = Outcome.BRAIN_ERROR
+            return
+        self._asked = command
+        self._next_pilot += self._pilot_ms
+        self._run_to_next_cycle()
+
+    def _run_to_next_cycle(self) -> None:
+        while self._now_ms < int(self._next_pilot) and not self.steward.outcome:
+            while self._now_ms >= int(self._next_publish):
+                self._published = self._asked
+                self._next_publish += self._publisher_ms
+            next_frame = (self._now_ms // CAMERA_MS + 1) * CAMERA_MS
+            until = min(next_frame, int(self._next_pilot), int(self._next_publish))
+            self.pose, touched_wall = self._car.drive(self._published, until - self._now_ms)
+            self._now_ms = until
+            self.steward.observe(until / 1000, self.pose, self._published, touched_wall, keep=until == next_frame)
+            if until == next_frame:
+                sighting = Sighting(until / 1000, self.pose, self._car.photograph())
+                self._in_transit.append((until + self._latency_ms, sighting))
+        while self._in_transit and self._in_transit[0][0] <= self._now_ms:
+            self.sighting = self._in_transit.popleft()[1]

@@ -1,0 +1,1 @@
+"""Work that trains and then measures."""

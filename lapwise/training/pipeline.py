@@ -1,0 +1,126 @@
+"""A recipe's data pipeline: from episodes to batches. Any batch can be made again from its number."""
+
+import hashlib
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from lapwise.brains.settings import Output
+from lapwise.core.episode import Episode
+from lapwise.core.errors import LapwiseError
+from lapwise.datasets.augmentation import Augmentation
+from lapwise.datasets.balancing import Balancer
+from lapwise.datasets.samples import Samples, Window
+from lapwise.datasets.splitting import split_episodes
+from lapwise.training.recipe import Recipe
+
+WARM_UP_WEIGHT = 0.1
+BLACKOUTS_PER_FRAME = 0.015
+
+# Separate streams of the recipe's seed, so that changing one stage leaves the others as they were.
+SIMULATOR, SPLIT, BALANCE, ORDER, AUGMENT, VALIDATE = range(6)
+
+
+class Batch(NamedTuple):
+    """Sequences one after another, each in driving order."""
+
+    images: np.ndarray
+    labels: np.ndarray  # Scaled to 0-1.
+    weights: np.ndarray
+
+
+def stream(recipe: Recipe, *key: int) -> np.random.Generator:
+    return np.random.default_rng([recipe.seed, *key])
+
+
+class Pipeline:
+    def __init__(self, recipe: Recipe, episodes: list[Episode], outputs: list[Output] | None = None) -> None:
+        """`outputs` are the ranges of a brain that is being fine-tuned."""
+        self._recipe, self._view = recipe, recipe.view.build()
+        length = recipe.sequences.length
+        if length > 1 and not all(episode.in_order for episode in episodes):
+            raise LapwiseError(
+                f"Recipe {recipe.name} learns from sequences, but these frames are shuffled. "
+                "Give the folder that holds them in driving order."
+            )
+        self.controls = episodes[0].controls
+        self._augmentation = Augmentation(recipe.augmentation)
+        self._episodes, held_out = split_episodes(episodes, recipe.data.validation_share, length, stream(recipe, SPLIT))
+        self._window = Window(length, recipe.data.mirror, recipe.data.side_camera_offset)
+        inherited = {output.name: (output.low, output.high) for output in outputs or []}
+        wanted = recipe.wanted_outputs.items()
+        self.outputs = [self._fit_range(name, output.range or inherited.get(name), episodes) for name, output in wanted]
+        self.validation = Samples(held_out, Window(length))
+        self._sequences_per_batch = recipe.training.batch_size // length
+        self._frame_weights = np.where(np.arange(length) < recipe.sequences.warm_up, WARM_UP_WEIGHT, 1).astype(
+            np.float32
+        )
+        self.add([])
+
+    def add(self, episodes: list[Episode]) -> None:
+        """Train on these too from now on."""
+        self._episodes += episodes
+        self.training = Samples(self._episodes, self._window)
+        self.balancer = Balancer(self.training, self._recipe.balancing, stream(self._recipe, BALANCE))
+        self._labels = self._scaled_labels(self.training)
+        self._passes: dict[int, np.ndarray] = {}
+
+    @property
+    def batches_per_pass(self) -> int:
+        return math.ceil(len(self.balancer) / self._sequences_per_batch)
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self._labels.round(4).tobytes()).hexdigest()[:16]
+
+    def chosen(self, number: int) -> np.ndarray:
+        """The samples of a batch. Every pass is drawn and shuffled anew, and its last batch is filled from its first."""
+        pass_number, position = divmod(number, self.batches_per_pass)
+        if pass_number not in self._passes:
+            self._passes = {pass_number: self.balancer.draw(stream(self._recipe, ORDER, pass_number))}
+        places = np.arange(self._sequences_per_batch) + position * self._sequences_per_batch
+        return self._passes[pass_number].take(places, mode="wrap")
+
+    def batch(self, number: int) -> Batch:
+        chosen, rng = self.chosen(number), stream(self._recipe, AUGMENT, number)
+        images = self.training.images(chosen, self._view._replace(colour="rgb"))
+        self._augmentation.apply(images, rng)
+        if self._recipe.blind_frames:
+            for sequence, frame in np.argwhere(rng.random(images.shape[:2]) < BLACKOUTS_PER_FRAME):
+                images[sequence, frame + 1 : frame + 1 + rng.integers(1, self._recipe.blind_frames + 1)] = 0
+        return self._folded(images, self._labels[chosen])
+
+    def validation_batches(self) -> Iterator[Batch]:
+        """The same each time: never mirrored, balanced or augmented."""
+        limit = self._recipe.training.validation_frames
+        chosen = stream(self._recipe, VALIDATE).permutation(len(self.validation))
+        chosen = np.sort(chosen[: math.ceil(limit / self._window.length) if limit else None])
+        labels = self._scaled_labels(self.validation)
+        for first in range(0, len(chosen), self._sequences_per_batch):
+            some = chosen[first : first + self._sequences_per_batch]
+            yield self._folded(self.validation.images(some, self._view._replace(colour="rgb")), labels[some])
+
+    def _folded(self, images: np.ndarray, labels: np.ndarray) -> Batch:
+        recoloured = self._view.recolour(images.reshape(-1, *images.shape[3:])).reshape(-1, *self._view.shape)
+        return Batch(recoloured, labels.reshape(len(recoloured), -1), np.tile(self._frame_weights, len(labels)))
+
+    def _scaled_labels(self, samples: Samples) -> np.ndarray:
+        scaled = [
+            (samples.column(output.name) - output.low) / ((output.high - output.low) or 1) for output in self.outputs
+        ]
+        return np.clip(np.stack(scaled, axis=-1), 0, 1).astype(np.float32)  # Only a side camera's offset can overshoot.
+
+    def _fit_range(self, name: str, fixed: tuple[float, float] | None, episodes: list[Episode]) -> Output:
+        offset = None if fixed else self._window.side_camera_offset
+        values = Samples(episodes, Window(1, self._window.mirror, offset)).column(name)
+        low, high = float(values.min()), float(values.max())
+        slack = 0.01 * (fixed[1] - fixed[0]) if fixed and not self._recipe.wanted_outputs[name].range else 0
+        if fixed and (low < fixed[0] - slack or high > fixed[1] + slack):
+            fitting = [min(fixed[0], math.floor(low * 100) / 100), max(fixed[1], math.ceil(high * 100) / 100)]
+            raise LapwiseError(
+                f"The labels of {name} run from {low:g} to {high:g}, outside the range {list(fixed)} that is fixed for it. "
+                f"Use --set 'outputs.{name}.range={fitting}'."
+            )
+        return Output(name=name, low=fixed[0] if fixed else low, high=fixed[1] if fixed else high)

@@ -1,0 +1,98 @@
+"""The recipe: everything that decides what brain a training gives."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from lapwise.brains.settings import NetworkSettings, ViewSettings
+from lapwise.core.settings import Settings, find_settings, read_with_bases, validated, with_overrides
+from lapwise.datasets.balancing import Balancing
+from lapwise.datasets.rollouts import SimulatedData
+
+
+class DataSettings(Settings):
+    paths: list[Path] = []  # Recorded datasets. With none, the simulator supplies the data.
+    simulator: SimulatedData | None = None
+    exclude: Path | None = None  # A list of frames to leave out.
+    least_speed: float | None = None
+    side_camera_offset: float | None = Field(None, ge=0)
+    mirror: bool = True
+    validation_share: float = Field(0.1, gt=0, le=0.5)
+
+
+class OutputSettings(Settings):
+    range: tuple[float, float] | None = None  # Fitted to the data if not given.
+    weight: float = Field(1, gt=0)  # In the loss.
+
+    @model_validator(mode="after")
+    def _range_rises(self) -> Self:
+        if self.range and self.range[0] >= self.range[1]:
+            raise ValueError(f"the range {list(self.range)} must run from low to high")
+        return self
+
+
+class SequenceSettings(Settings):
+    length: int = Field(1, ge=1, le=1000)
+    warm_up: int = Field(0, ge=0)  # Frames at the start of a sequence that count for little in the loss.
+    blind_frames: int = Field(0, ge=0, le=20)  # The longest run of blank frames that it learns to drive through.
+
+
+class TrainingSettings(Settings):
+    batch_size: int = Field(ge=1, le=65_536)  # In frames.
+    epochs: int = Field(ge=1, le=100_000)
+    batches_per_epoch: int | None = Field(None, ge=1)  # One pass over the data if not given.
+    learning_rate: float = Field(gt=0, le=1)
+    schedule: Literal["constant", "cosine"] = "constant"
+    gradient_clip: float | None = Field(None, gt=0)
+    patience: int | None = Field(None, ge=1)  # Epochs with no better validation loss before it stops.
+    validation_frames: int | None = Field(None, ge=1)  # The most that are scored after each epoch.
+
+
+class Recipe(Settings):
+    name: str
+    seed: int = Field(0, ge=0, lt=2**32)
+    data: DataSettings = DataSettings()
+    view: ViewSettings
+    outputs: dict[str, OutputSettings | None]
+    sequences: SequenceSettings = SequenceSettings()
+    balancing: Balancing = Balancing()
+    augmentation: dict[str, dict[str, object] | None] = {}
+    network: NetworkSettings
+    training: TrainingSettings
+
+    @property
+    def wanted_outputs(self) -> dict[str, OutputSettings]:
+        """Less those that a derived recipe has set to null."""
+        return {name: output for name, output in self.outputs.items() if output is not None}
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        length = self.sequences.length
+        if not self.wanted_outputs:
+            raise ValueError("outputs must name at least one label, as in 'w: {}'")
+        if self.training.batch_size % length:
+            raise ValueError(
+                f"training.batch_size counts frames, so it must be a multiple of sequences.length, {length}"
+            )
+        if self.network.is_recurrent and length == 1:
+            raise ValueError("a network with memory needs sequences.length above 1; or set network.memory=false")
+        if self.sequences.warm_up >= length:
+            raise ValueError("sequences.warm_up must be less than sequences.length")
+        if self.view.colour == "saturation" and self.network.normalisation == "imagenet":
+            raise ValueError("a saturation view has one channel, so network.normalisation cannot be imagenet")
+        return self
+
+    @property
+    def blind_frames(self) -> int:
+        return self.sequences.blind_frames if self.network.is_recurrent else 0
+
+
+def load_recipe(recipe: str | Path, overrides: Iterable[str] = (), data: Iterable[str | Path] = ()) -> Recipe:
+    """A packaged recipe's name or a YAML file, with `KEY=VALUE` overrides, and datasets in place of its own."""
+    path = find_settings(str(recipe), "recipe")
+    values = {**read_with_bases(path, "recipe"), "name": path.stem}
+    loaded = validated(Recipe, with_overrides(values, overrides), f"Recipe {recipe}")
+    paths = [Path(entry) for entry in data]
+    return loaded.model_copy(update={"data": loaded.data.model_copy(update={"paths": paths})}) if paths else loaded

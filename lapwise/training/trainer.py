@@ -1,0 +1,167 @@
+"""Trains a recipe into a brain file. The same call resumes where an earlier one was stopped."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from lapwise.brains.brain_file import BRAIN_FILE, BrainFile, Description, load_brain
+from lapwise.core.errors import LapwiseError
+from lapwise.core.folders import claim_folder
+from lapwise.core.parallel import map_ahead
+from lapwise.core.progress import console, progress_bar
+from lapwise.training.checkpoints import Progress, load_checkpoint, save_checkpoint
+from lapwise.training.logs import log_epoch
+from lapwise.training.pipeline import Pipeline
+from lapwise.training.recipe import Recipe
+from lapwise.training.sources import load_episodes
+
+CHECKPOINT_SECONDS = 20
+WRITTEN = (BRAIN_FILE, "checkpoints", "log.csv", "loss.png", "tensorboard")
+
+
+def train(recipe: Recipe, out: str | Path, start_from: str | Path | None = None) -> Path:
+    """Gives the path of the brain file, which holds the best epoch. `start_from` is a brain to fine-tune."""
+    folder, parent = Path(out), load_brain(start_from) if start_from else None
+    if parent:
+        _check_fits(parent, recipe)
+    pipeline = Pipeline(recipe, load_episodes(recipe), parent.description.outputs if parent else None)
+    training = Training(recipe, pipeline, folder, parent)
+    job = {
+        "recipe": recipe.model_dump(mode="json"),
+        "labels": pipeline.fingerprint,
+        "from": parent and parent.fingerprint,
+    }
+    claim_folder(folder, "training", job, WRITTEN)
+    training.run()
+    return training.export()
+
+
+def _check_fits(parent: BrainFile, recipe: Recipe) -> None:
+    theirs = parent.description
+    if theirs.network is None:
+        raise LapwiseError(
+            f"{parent.name} was imported from Keras 2, and only brains that Lapwise trained can be fine-tuned."
+        )
+    regularisation = {"dropout", "l2"}
+    for part, same in (
+        (
+            "network",
+            theirs.network.model_dump(exclude=regularisation) == recipe.network.model_dump(exclude=regularisation),
+        ),
+        ("view size", theirs.view.build().shape == recipe.view.build().shape),
+        ("outputs", [output.name for output in theirs.outputs] == list(recipe.wanted_outputs)),
+    ):
+        if not same:
+            raise LapwiseError(
+                f"{parent.name} and recipe {recipe.name} differ in their {part}. It was trained by {theirs.name}."
+            )
+
+
+class Training:
+    def __init__(self, recipe: Recipe, pipeline: Pipeline, folder: Path, parent: BrainFile | None) -> None:
+        from lapwise.training.learner import Learner  # Bad data is refused before Keras loads.
+
+        self._recipe, self._pipeline, self._folder = recipe, pipeline, folder
+        self._last, self._best = folder / "checkpoints" / "last.npz", folder / "checkpoints" / "best.npz"
+        self._epoch_batches = recipe.training.batches_per_epoch or pipeline.batches_per_pass
+        self._total_batches = self._epoch_batches * recipe.training.epochs
+        self._learner = Learner(recipe, self._total_batches)
+        self._parent = parent
+        if parent:
+            self._learner.network.set_weights(parent.weights())
+        self._progress = Progress()
+        self._saved_at = time.monotonic()
+
+    def run(self) -> None:
+        settings = self._recipe.training
+        if self._last.exists():
+            state, self._progress = load_checkpoint(self._last)
+            self._learner.restore(state)
+            console.print(f"Resuming {self._recipe.name} at batch {self._progress.batches} of {self._total_batches}.")
+        with progress_bar(f"Training {self._recipe.name}", self._total_batches, self._progress.batches) as advance:
+            while len(self._progress.epochs) < settings.epochs:
+                if self._progress.epochs_since_best == settings.patience:
+                    console.print(f"Stopped early: no gain in {settings.patience} epochs.")
+                    break
+                self._learn_for_an_epoch(advance)
+                self._close_epoch()
+
+    def _learn_for_an_epoch(self, advance: Callable[[], None]) -> None:
+        progress = self._progress
+        numbers = range(progress.batches, (len(progress.epochs) + 1) * self._epoch_batches)
+        with _deferred_interrupt() as interrupted:
+            for batch in map_ahead(self._pipeline.batch, numbers, threads=1):
+                loss = self._learner.learn(batch)
+                if not math.isfinite(loss):
+                    raise LapwiseError("The loss is no longer finite. Lower training.learning_rate, in a new --out.")
+                progress.batches, progress.epoch_loss_sum = progress.batches + 1, progress.epoch_loss_sum + loss
+                advance()
+                if interrupted.is_set() or time.monotonic() > self._saved_at + CHECKPOINT_SECONDS:
+                    self._save()
+                if interrupted.is_set():
+                    break
+
+    def _close_epoch(self) -> None:
+        progress = self._progress
+        row = {
+            "epoch": len(progress.epochs) + 1,
+            "loss": progress.epoch_loss_sum / self._epoch_batches,
+            "validation_loss": self._learner.validation_loss(self._pipeline.validation_batches()),
+            "seconds": round(progress.seconds + time.monotonic() - self._saved_at, 1),
+        }
+        progress.epochs, progress.epoch_loss_sum = [*progress.epochs, row], 0.0
+        if progress.epochs_since_best == 0:
+            save_checkpoint(self._best, self._learner.network.get_weights(), progress)
+        log_epoch(self._folder, progress.epochs, self._recipe.training.epochs)
+        self._save()
+
+    def _save(self) -> None:
+        now = time.monotonic()
+        self._progress.seconds, self._saved_at = self._progress.seconds + now - self._saved_at, now
+        save_checkpoint(self._last, self._learner.state(), self._progress)
+
+    def export(self) -> Path:
+        from lapwise.brains.export import export_weights
+
+        recipe = self._recipe
+        weights, progress = load_checkpoint(self._best)
+        # Brain files get shared, so they name their datasets without saying where those are kept.
+        public = recipe.model_dump(mode="json", exclude={"data": {"paths", "exclude"}})
+        description = Description(
+            name=recipe.name,
+            view=recipe.view,
+            controls=self._pipeline.controls.name,
+            outputs=self._pipeline.outputs,
+            blind_frames=recipe.blind_frames,
+            network=recipe.network,
+            provenance={
+                "lapwise": version("lapwise"),
+                "recipe": public,
+                "data": [path.resolve().name for path in recipe.data.paths] or "random circuits",
+                "fine_tuned_from": self._parent and self._parent.fingerprint,
+                "best_epoch": progress.epochs[-1],
+            },
+        )
+        export_weights(description, weights, self._folder / BRAIN_FILE)
+        return self._folder / BRAIN_FILE
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Holds Ctrl-C until the block ends, so that it never lands in the middle of an update."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+    previous = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
