@@ -42,8 +42,14 @@ def ordinary_network(recipe: Recipe, steps: int | None = None) -> Any:
     return keras.Sequential(
         [
             keras.Input((*([steps] if steps else []), *recipe.view.build().shape)),
-            *(each_frame(layers.Conv2D(c.filters, c.kernel, c.stride, activation=network.activation)) for c in network.convolutions),
-            *(layers.ConvLSTM2D(c.filters, c.kernel, padding="same", return_sequences=True) for c in network.conv_lstms),
+            *(
+                each_frame(layers.Conv2D(c.filters, c.kernel, c.stride, activation=network.activation))
+                for c in network.convolutions
+            ),
+            *(
+                layers.ConvLSTM2D(c.filters, c.kernel, padding="same", return_sequences=True)
+                for c in network.conv_lstms
+            ),
             layers.Reshape((steps, -1)) if steps else layers.Flatten(),
             *(layers.Dense(units, network.activation) for units in network.dense),
             layers.Dense(2),
@@ -60,14 +66,18 @@ def ordinary_rate(recipe: Recipe) -> float:
     pipeline = Pipeline(recipe, load_episodes(recipe))
     stored = pipeline.training.images(np.arange(STORED_FRAMES // steps), recipe.view.build())
     transforms = [getattr(albumentations, name)(**settings) for name, settings in recipe.augmentation.items()]
-    compose = (albumentations.ReplayCompose if steps > 1 else albumentations.Compose)([*transforms, albumentations.Normalize()])
+    compose = (albumentations.ReplayCompose if steps > 1 else albumentations.Compose)(
+        [*transforms, albumentations.Normalize()]
+    )
     rng = np.random.default_rng(0)
 
     def augmented(frames: np.ndarray) -> np.ndarray:
         first = compose(image=frames[0])
         if steps == 1:
             return first["image"]
-        return np.array([first["image"], *(compose.replay(first["replay"], image=frame)["image"] for frame in frames[1:])])
+        return np.array(
+            [first["image"], *(compose.replay(first["replay"], image=frame)["image"] for frame in frames[1:])]
+        )
 
     class Batches(keras.utils.PyDataset):
         def __init__(self, count: int) -> None:
@@ -78,7 +88,9 @@ def ordinary_rate(recipe: Recipe) -> float:
             return self.count
 
         def __getitem__(self, _: int) -> tuple[np.ndarray, np.ndarray]:
-            images = np.array([augmented(stored[index]) for index in rng.integers(len(stored), size=batch_size // steps)])
+            images = np.array(
+                [augmented(stored[index]) for index in rng.integers(len(stored), size=batch_size // steps)]
+            )
             return images, rng.random((*images.shape[:-3], 2), np.float32)
 
     model = ordinary_network(recipe, steps if steps > 1 else None)

@@ -73,7 +73,7 @@ class SpoiltPhoto:
         if self.condition.pixel_noise:
             noise = np.empty(frame.shape, np.int16)
             cv2.setRNGSeed(self.seed)
-            cv2.randn(noise, (0,) * 3, (self.condition.pixel_noise,) * 3)
+            cv2.randn(noise, np.zeros(3), np.full(3, float(self.condition.pixel_noise)))
             frame = cv2.add(frame, noise, dtype=cv2.CV_8U)
         return TakenPhoto(frame)
 

@@ -10,10 +10,10 @@ import numpy as np
 from lapwise.brains.brain_file import BrainFile
 from lapwise.brains.runtime import Pilot, Runtime
 from lapwise.core.trace import Command
-from lapwise.simulator.camera import Camera
 from lapwise.simulator.circuit import Circuit
 from lapwise.simulator.expert import Expert
 from lapwise.simulator.simulation import Driver, Sighting
+from lapwise.simulator.vehicles import F1, Vehicle
 
 
 class Entrant(Protocol):
@@ -23,14 +23,14 @@ class Entrant(Protocol):
     def fingerprint(self) -> str: ...
 
     @property
-    def camera(self) -> Camera: ...
+    def vehicle(self) -> Vehicle: ...
 
     def driver(self, circuit: Circuit, rng: np.random.Generator) -> AbstractContextManager[Driver]: ...
 
 
 class BrainDriver:
-    def __init__(self, runtime: Runtime) -> None:
-        self._pilot = Pilot(runtime)
+    def __init__(self, runtime: Runtime, vehicle: Vehicle = F1) -> None:
+        self._pilot = Pilot(runtime, vehicle.command)
 
     def command(self, sighting: Sighting) -> Command:
         return Command(*self._pilot.command(sighting.stamp, sighting.photo.view))
@@ -39,7 +39,7 @@ class BrainDriver:
 @dataclass(frozen=True)
 class BrainEntrant:
     brain: BrainFile
-    camera: Camera = Camera()
+    vehicle: Vehicle = F1
 
     @property
     def fingerprint(self) -> str:
@@ -47,12 +47,12 @@ class BrainEntrant:
 
     @contextmanager
     def driver(self, circuit: Circuit, rng: np.random.Generator) -> Iterator[Driver]:
-        yield BrainDriver(self.brain.runtime())
+        yield BrainDriver(self.brain.runtime(), self.vehicle)
 
 
 class ExpertEntrant:
     fingerprint = "expert"
-    camera = Camera()
+    vehicle = F1
 
     @contextmanager
     def driver(self, circuit: Circuit, rng: np.random.Generator) -> Iterator[Driver]:

@@ -79,6 +79,8 @@ class Experiment(Settings):
 
     def all_conditions(self) -> dict[str, Condition]:
         conditions = {}
+        common = {"latency_ms": 0} if self.simulator == "ros" else {}  # Real transport brings its own.
+        common |= self.common.model_dump(exclude_unset=True)
         for name, condition in (self.conditions or {STANDARD: Condition()}).items():
             for values in itertools.product(*self.axes.values()):
                 varied = dict(zip(self.axes, values, strict=True))
@@ -86,7 +88,7 @@ class Experiment(Settings):
                     *([name] if self.conditions or not varied else []),
                     *(f"{key}={value}" for key, value in varied.items()),
                 ]
-                settings = {**self.common.model_dump(), **condition.model_dump(exclude_unset=True), **varied}
+                settings = {**common, **condition.model_dump(exclude_unset=True), **varied}
                 conditions[" ".join(words)] = validated(Condition, settings, "axes")
         return conditions
 

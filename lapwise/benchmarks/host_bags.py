@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lapwise.benchmarks.metrics import host_metrics
 from lapwise.benchmarks.run import Run
 from lapwise.core.results import Result
 from lapwise.core.trace import Pose
@@ -21,7 +22,7 @@ def save_host_bag(path: Path, run: Run, result: Result, title: str) -> None:
         "brain_path": f"{run.brain}.py",
         "robot_type": "f1",
         "experiment_name": title,
-        "experiment_description": f"Driven by Lapwise in the {run.simulator} simulator, in the condition {run.condition_name}",
+        "experiment_description": f"Lapwise, {run.simulator} simulator, condition {run.condition_name}",
         "experiment_timeout": run.venue.goal.seconds,
         "experiment_repetition": run.repetition,
         "lapwise": {key: row[key] for key in ("condition", "outcome")},
@@ -31,11 +32,7 @@ def save_host_bag(path: Path, run: Run, result: Result, title: str) -> None:
     inference_s = 0.0 if math.isnan(row["inference_ms"]) else row["inference_ms"] / 1000
     cycle_s = timing.pilot_ms * timing.real_time_factor / 1000
     metrics = {
-        **{
-            key.removeprefix("host_"): value
-            for key, value in row.items()
-            if key.startswith("host_") and not math.isnan(value)
-        },
+        **host_metrics(row),
         "suddenness_distance": float(np.hypot(*steps.T).mean()) if len(steps) else 0.0,
         "mean_inference_time": inference_s,
         "experiment_total_real_time": row["wall_seconds"],

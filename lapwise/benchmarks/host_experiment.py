@@ -39,7 +39,7 @@ def translate_host_experiment(values: dict[str, Any], path: Path) -> dict[str, A
     return {
         "name": setting("Experiment.Name", path.stem),
         "brains": [
-            {"brain": str(_in_host(brain, path) or brain), "model": model, "parameters": parameters}
+            {"brain": str(in_host(brain, path) or brain), "model": model, "parameters": parameters}
             for brain, model in zip(brains, listed("Robot.Parameters.Model", len(brains)), strict=True)
         ],
         "circuits": [_circuit(str(world), timeout, perfect_lap, path) for world, timeout, perfect_lap in by_world],
@@ -52,15 +52,15 @@ def _circuit(world: str, timeout: Any, perfect_lap: Any, experiment: Path) -> di
     name = Path(world).stem
     if timeout is None and name in HOST_CIRCUITS:
         timeout = TIMEOUT_MARGIN * HOST_CIRCUITS[name].explicit_seconds
-    reference = _in_host(perfect_lap, experiment) if perfect_lap else None
+    reference = in_host(perfect_lap, experiment) if perfect_lap else None
     if perfect_lap and not reference:
         console.print(
             f"{perfect_lap} is not here, so the host's metrics for {name} take the circuit's line as the perfect lap."
         )
-    return {"circuit": str(_in_host(world, experiment) or name), "timeout": timeout, "perfect_lap": reference}
+    return {"circuit": str(in_host(world, experiment) or name), "timeout": timeout, "perfect_lap": reference}
 
 
-def _in_host(relative: Any, experiment: Path) -> Path | None:
+def in_host(relative: Any, experiment: Path) -> Path | None:
     """The host's paths start from its own folder, which lies above its experiments."""
     candidates = (folder / str(relative) for folder in (*experiment.absolute().parents, Path.cwd()))
     return next((candidate for candidate in candidates if candidate.is_file()), None)

@@ -30,12 +30,18 @@ def result_of(
     perfect_lap: np.ndarray | None,
     labels: dict[str, Any],
     notes: dict[str, Any],
+    whole: Trace | None = None,
 ) -> Result:
-    """A run's row is its `labels`, our metrics, the host's metrics, then its `notes`."""
-    host = host_scores(trace, line.points if perfect_lap is None else perfect_lap)
+    """A row is `labels`, our metrics, the host's, then `notes`. The host's cover `whole`, which outlasts a crash."""
+    host = host_scores(whole or trace, line.points if perfect_lap is None else perfect_lap)
     ours = measure(trace, line.reversed() if reverse else line)
     row = {**labels, **ours, **{f"host_{name}": host.get(name, math.nan) for name in HOST_COLUMNS}, **notes}
     return Result(row, _course(trace, line), trace)
+
+
+def host_metrics(row: dict[str, Any]) -> dict[str, float]:
+    """The host's metrics of a row, under its own names. It leaves out those that a run does not define."""
+    return {name: row[f"host_{name}"] for name in HOST_COLUMNS if not math.isnan(row.get(f"host_{name}", math.nan))}
 
 
 def _course(trace: Trace, line: Line) -> dict[str, Any]:

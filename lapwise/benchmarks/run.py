@@ -2,8 +2,7 @@
 
 import time
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +12,8 @@ from lapwise.benchmarks.conditions import Condition, FaultyCamera
 from lapwise.benchmarks.drivers import Entrant
 from lapwise.benchmarks.metrics import result_of
 from lapwise.core.results import Result
+from lapwise.hosts.gazebo.lockstep_car import gazebo_car
+from lapwise.hosts.ros.live_car import live_car
 from lapwise.simulator.camera import Camera
 from lapwise.simulator.car import BuiltInCar, Car
 from lapwise.simulator.catalogue import load_circuit
@@ -46,23 +47,23 @@ class Run:
     number: int = 0
 
     def streams(self) -> list[np.random.Generator]:
-        """For the start, the clocks, the camera's faults and the brain. Every brain and condition meets the same ones."""
+        """For the start, the clocks, the camera's faults and the brain. All brains and conditions share them."""
         return np.random.default_rng([self.seed, zlib.crc32(self.venue.name.encode()), self.repetition]).spawn(4)
 
     def camera(self) -> Camera:
-        return self.condition.camera(self.entrant.camera)
-
-    def faults(self) -> FaultyCamera:
-        return FaultyCamera(self.condition, int(self.streams()[2].integers(2**32)), self.camera().frame_size)
+        return self.condition.camera(self.entrant.vehicle.camera)
 
 
 def perform(run: Run) -> Result:
     started, plain = time.perf_counter(), run.venue.circuit()
-    circuit, (for_start, for_clocks, _, for_brain) = run.condition.circuit(plain), run.streams()
+    circuit, (for_start, for_clocks, for_faults, for_brain) = run.condition.circuit(plain), run.streams()
+    fault_seed = int(for_faults.integers(2**32))
     with run.entrant.driver(circuit, for_brain) as driver, _car(run, circuit) as car:
         start = run.condition.start(circuit, for_start)
         simulation = Simulation(car, circuit.line, start, run.venue.goal, run.condition, for_clocks)
-        detail, cycle_seconds = _drive(simulation, driver, run.faults())
+        detail, cycle_seconds = _drive(
+            simulation, driver, FaultyCamera(run.condition, fault_seed, run.camera().frame_size)
+        )
     labels: dict[str, Any] = {
         "brain": run.brain,
         "circuit": run.venue.name,
@@ -80,14 +81,22 @@ def perform(run: Run) -> Result:
         "circuit_hash": plain.fingerprint,
         "settings_hash": f"{zlib.crc32(repr((run.condition, run.venue.goal, run.simulator)).encode()):08x}",
     }
-    return result_of(
+    result = result_of(
         simulation.steward.trace(), plain.line, run.condition.reverse, run.venue.perfect_lap, labels, provenance
     )
+    result.course["replay"] = {
+        "circuit": run.venue.source,
+        "vehicle": run.entrant.vehicle.name,
+        "condition": run.condition.model_dump(exclude_defaults=True),
+        "fault_seed": fault_seed,
+    }
+    return result
 
 
 def _drive(simulation: Simulation, driver: Driver, camera: FaultyCamera) -> tuple[str, list[float]]:
     """Gives what there is to say about a failure, and the time that each new frame took to become a command."""
-    cycle_seconds, stamp = [], None
+    cycle_seconds: list[float] = []
+    stamp = None
     while not simulation.outcome:
         sighting = camera.deliver(simulation.sighting)
         started = time.perf_counter()
@@ -105,6 +114,7 @@ def _drive(simulation: Simulation, driver: Driver, camera: FaultyCamera) -> tupl
     return getattr(driver, "remark", ""), cycle_seconds
 
 
-@contextmanager
-def _car(run: Run, circuit: Circuit) -> Iterator[Car]:
-    yield BuiltInCar(circuit, run.camera())
+def _car(run: Run, circuit: Circuit) -> AbstractContextManager[Car]:
+    if run.simulator == "gazebo":
+        return gazebo_car(run.venue.source)
+    return live_car(circuit) if run.simulator == "ros" else nullcontext(BuiltInCar(circuit, run.camera()))

@@ -20,12 +20,14 @@ from lapwise.core.errors import LapwiseError
 from lapwise.core.files import usable_cores, write_atomically
 from lapwise.core.folders import claim_folder
 from lapwise.core.progress import progress_bar
-from lapwise.core.results import WRITTEN, run_file, save_result
+from lapwise.core.results import WRITTEN, kept_brain, run_file, save_result
 from lapwise.core.workers import run_jobs
 from lapwise.hosts.behavior_metrics.bags import read_run
 from lapwise.hosts.behavior_metrics.foreign import ForeignBrain
-from lapwise.simulator.catalogue import check_generated, is_generated, load_circuit
+from lapwise.hosts.gazebo.toolchain import lockstep_program
+from lapwise.simulator.catalogue import WORLD_SUFFIXES, check_generated, is_generated, load_circuit
 from lapwise.simulator.steward import Goal
+from lapwise.simulator.vehicles import F1, vehicle_for
 
 RECORDED_VERSIONS = ("lapwise", "numpy", "numba", "onnxruntime", "opencv-python-headless", "albumentations")
 
@@ -72,6 +74,8 @@ def run_experiment(
 ) -> None:
     """Drive every run that `out` does not hold yet."""
     folder, plan = Path(out), Plan(experiment)
+    if experiment.simulator == "gazebo" and not cluster:
+        lockstep_program()  # Compiled once, before the workers need it.
     versions = {"python": platform.python_version(), **{name: version(name) for name in RECORDED_VERSIONS}}
     claim_folder(folder, "results", plan.identity(), WRITTEN, title=experiment.name, versions=versions)
     for entrant in plan.entrants.values():
@@ -96,10 +100,6 @@ def run_experiment(
             advance()
 
 
-def kept_brain(folder: Path, fingerprint: str) -> Path:
-    return folder / "brains" / f"{fingerprint[:16]}.onnx"
-
-
 def _entrant(entry: BrainEntry, experiment: Experiment) -> tuple[str, Entrant]:
     if entry.brain == "expert":
         return entry.name or "expert", ExpertEntrant()
@@ -109,7 +109,8 @@ def _entrant(entry: BrainEntry, experiment: Experiment) -> tuple[str, Entrant]:
                 f"'{entry.brain}' carries its own model and view. Those settings are for brain_*.py files."
             )
         brain = load_brain(entry.brain)
-        return entry.name or brain.name, BrainEntrant(brain)
+        vehicle = vehicle_for(brain, only=None if experiment.simulator == "builtin" else F1)
+        return entry.name or brain.name, BrainEntrant(brain, vehicle)
     path, python = Path(entry.brain), shutil.which(experiment.brain_python or sys.executable)
     if not path.is_file():
         raise LapwiseError(f"There is no brain file {path}.")
@@ -149,7 +150,7 @@ def _venue(name: str, entry: CircuitEntry, experiment: Experiment) -> Venue:
     )
     return Venue(
         name,
-        entry.circuit,
+        str(Path(entry.circuit).absolute()) if entry.circuit.endswith(WORLD_SUFFIXES) else entry.circuit,
         None if is_generated(entry.circuit) else load_circuit(entry.circuit),
         goal,
         read_run(entry.perfect_lap).trace.xy if entry.perfect_lap else None,

@@ -19,6 +19,7 @@ NORMALISATIONS = {
     "imagenet": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
     "symmetric": (0.5, 0.5),
     "unit": (0.0, 1.0),
+    "none": (0.0, 1 / 255),
 }
 MOST_PARAMETERS = 100_000_000
 
@@ -37,7 +38,7 @@ def normalised(image: Any, normalisation: str) -> Any:
     return ops.cast(image, "float32") * scale + offset
 
 
-class ConvLSTMCell(layers.Layer):
+class ConvLSTMCell(keras.layers.Layer):
     """One step of a ConvLSTM, with one convolution for all four gates: several times faster than Keras' own.
 
     Its input and state are flat, because that is what `keras.layers.RNN` carries.
@@ -105,7 +106,9 @@ def build_network(settings: NetworkSettings, image_shape: tuple[int, int, int], 
 
 def _remember(x: Any, settings: NetworkSettings, steps: int) -> tuple[Any, list[Any], list[Any]]:
     """The ConvLSTM layers. Gives their flat output for each frame, their state inputs and their next states."""
-    states, next_states, shape = [], [], tuple(x.shape[1:])
+    states: list[Any] = []
+    next_states: list[Any] = []
+    shape = tuple(x.shape[1:])
     for number, layer in enumerate(settings.conv_lstms):
         cell = ConvLSTMCell(shape, layer, settings.gates)
         given = [keras.Input((cell.output_size,), name=f"{part}_{number}") for part in ("hidden", "cell")]

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 from collections import deque
 from typing import Any, Callable, NamedTuple
@@ -33,7 +34,8 @@ class View(NamedTuple):
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any]) -> View:
-        return cls(**{key: tuple(value) if isinstance(value, list) else value for key, value in settings.items()})
+        fields: dict[str, Any] = {key: tuple(it) if isinstance(it, list) else it for key, it in settings.items()}
+        return cls(**fields)
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -121,7 +123,7 @@ class Runtime:
 
 
 def _unscale(scaled: float, output: dict[str, Any]) -> float:
-    if output["clip"] and np.isfinite(scaled):
+    if output["clip"] and math.isfinite(scaled):
         scaled = min(max(scaled, 0.0), 1.0)
     return float(output["low"] + scaled * (output["high"] - output["low"]))
 
@@ -132,16 +134,23 @@ def is_blank(image: np.ndarray) -> bool:
     return bool(levels[image.shape[2] :].tobytes() == levels[: -image.shape[2]].tobytes())
 
 
+def twist_of(outputs: dict[str, float]) -> tuple[float, float]:
+    return outputs["v"], outputs["w"]
+
+
 class Pilot:
     """Turns a camera's frames into (v, w), and into a stop whenever they cannot be trusted."""
 
     STOP = (0.0, 0.0)
     LEAST_PATIENCE = 5  # Cycles with the same frame before the camera counts as frozen.
 
-    def __init__(self, runtime: Runtime) -> None:
-        self.runtime = runtime
+    def __init__(
+        self, runtime: Runtime, command_of: Callable[[dict[str, float]], tuple[float, float]] = twist_of
+    ) -> None:
+        self.runtime, self._command_of = runtime, command_of
         self._cycles_per_frame: deque[int] = deque([1], maxlen=5)
         self._cycles = 0
+        self._command: tuple[float, float] = self.STOP
         self.reset()
 
     def reset(self) -> None:
@@ -171,8 +180,10 @@ class Pilot:
         else:
             return self._halt()
         outputs = self.runtime.step(image=image)
-        self._command = outputs["v"], outputs["w"]
-        return self._command if np.isfinite(self._command).all() else self._halt()
+        if not all(map(math.isfinite, outputs.values())):
+            return self._halt()
+        self._command = self._command_of(outputs)
+        return self._command
 
     def _halt(self) -> tuple[float, float]:
         """Stop, and drop a memory that no longer follows the road."""

@@ -39,7 +39,8 @@ def show(
 
     track = load_circuit(circuit)
     print(
-        f"{track.name}\nlength: {track.line.length:.1f} m\ntightest bend: {1 / abs(track.line.curvatures).max():.1f} m radius"
+        f"{track.name}\nlength: {track.line.length:.1f} m\ntightest bend: "
+        f"{1 / abs(track.line.curvatures).max():.1f} m radius"
     )
     print("start: {:.3f},{:.3f},{:.3f}".format(*track.start))
     if out:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from lapwise.cli.options import CIRCUIT_HELP, AsJson, Exclude, OutFolder, print_json
+from lapwise.cli.options import BRAIN_HELP, CIRCUIT_HELP, AsJson, Exclude, OutFolder, Overrides, print_json
 
 app = Typer(help="Inspect and convert datasets.", no_args_is_help=True)
 
@@ -19,11 +19,12 @@ def record(
     seed: Annotated[int, Option(min=0)] = 0,
     recovery: Annotated[bool, Option(help="Add steering noise, and starts off the line.")] = True,
     reverse: Annotated[bool, Option("--reverse", help="Drive the other way round.")] = False,
+    layout: Annotated[str, Option("--format", metavar="jderobot|udacity")] = "jderobot",
 ) -> None:
     """Record the expert's laps as a dataset."""
     from lapwise.datasets.record import record
 
-    print(f"Wrote {record(circuit, laps, out, seed, recovery, reverse)} frames to {out}")
+    print(f"Wrote {record(circuit, laps, out, seed, recovery, reverse, layout)} frames to {out}")
 
 
 @app.command()
@@ -42,3 +43,26 @@ def info(path: DatasetPath, exclude: Exclude = None, as_json: AsJson = False) ->
             print(f"{name}: from {figures['min']:g} to {figures['max']:g}, mean {figures['mean']:g}")
     if dataset.skipped:
         console.print(describe_skipped(dataset.skipped))
+
+
+@app.command()
+def report(
+    path: DatasetPath,
+    out: OutFolder,
+    recipe: Annotated[str | None, Option(help="Whose view and balancing to show. [default: by the format]")] = None,
+    brain: Annotated[str | None, Option(help=f"Compare the labels with its predictions. {BRAIN_HELP}")] = None,
+    exclude: Exclude = None,
+    overrides: Overrides = None,
+) -> None:
+    """Write a page about a dataset."""
+    from lapwise.studies.data_report import data_report
+
+    print(data_report(path, out, recipe, overrides or [], brain, exclude))
+
+
+@app.command()
+def convert(path: DatasetPath, out: OutFolder, exclude: Exclude = None) -> None:
+    """Write a dataset as data.csv and numbered PNGs."""
+    from lapwise.datasets.writing import convert
+
+    print(f"Wrote {convert(path, out, exclude)} frames to {out}")

@@ -1,11 +1,16 @@
 """Commands that connect brains to other systems."""
 
+import math
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from lapwise.cli.options import BRAIN_HELP
+from lapwise.cli.options import BRAIN_HELP, CIRCUIT_HELP, Brain
+from lapwise.core.errors import LapwiseError
 
 app = Typer()
 
@@ -26,3 +31,56 @@ def install(
     print("\nIn Behavior Metrics' folder and Python, after 'pip install onnxruntime', run any of:")
     print(*(f"  python3 driver_gazebo.py -c {path} -g" for path in installed.gui_experiments), sep="\n")
     print(f"  python3 driver_gazebo.py -c {installed.script_experiment} -s")
+
+
+@app.command()
+def drive(
+    brain: Brain,
+    ros: Annotated[bool, Option("--ros", help="Drive whatever publishes Behavior Metrics' topics.")] = False,
+    udacity: Annotated[bool, Option("--udacity", help="Drive the Udacity simulator.")] = False,
+    seconds: Annotated[float, Option(min=0, show_default="until Ctrl-C", help="With --ros: when to stop.")] = math.inf,
+    speed: Annotated[float, Option(min=0, max=100, help="With --udacity: the speed to hold, in mph.")] = 15,
+    host: Annotated[str, Option(help="With --udacity: the address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="With --udacity.")] = 4567,
+) -> None:
+    """Drive a live simulator with a brain."""
+    if ros == udacity:
+        raise LapwiseError("Say what to drive: either --ros or --udacity.")
+    from lapwise.brains.brain_file import load_brain
+
+    with _until_stopped():
+        if ros:
+            from lapwise.hosts.ros.drive import drive_ros
+
+            drive_ros(load_brain(brain), seconds)
+            return
+        from lapwise.hosts.udacity import udacity_server
+
+        with udacity_server(load_brain(brain), speed, host, port) as server:
+            print(
+                f"Listening on {host}:{server.socket.getsockname()[1]}. Start the simulator's autonomous mode.",
+                flush=True,
+            )
+            server.serve_forever()
+
+
+@app.command()
+def serve(
+    circuit: Annotated[str, Option(help=CIRCUIT_HELP)],
+    real_time_factor: Annotated[float, Option(min=0.01, max=20)] = 1,
+) -> None:
+    """Put the built-in simulator on Behavior Metrics' ROS topics and services."""
+    from lapwise.hosts.ros.serve import Server
+    from lapwise.simulator.catalogue import load_circuit
+
+    with _until_stopped():
+        Server(load_circuit(circuit)).run(real_time_factor)
+
+
+@contextmanager
+def _until_stopped() -> Iterator[None]:
+    """Ctrl-C is how these commands end. `kill` and a closed terminal end them the same way, with the car stopped."""
+    for request in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(request, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        yield

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from lapwise.cli.options import OutFolder, Overrides
+from lapwise.cli.options import AsJson, Brain, Cluster, Exclude, OutFolder, Overrides, Workers, print_json
 
 app = Typer()
 
@@ -37,3 +37,52 @@ def train(
     from lapwise.training.trainer import train
 
     print(train(loaded, out, start_from))
+
+
+@app.command()
+def evaluate(
+    brain: Brain,
+    data: Annotated[list[Path], Option(metavar="PATH", help="A dataset. Repeatable.")],
+    exclude: Exclude = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a brain's error on recorded frames, by output."""
+    from lapwise.training.evaluation import evaluate
+
+    errors = evaluate(brain, data, exclude)
+    if as_json:
+        print_json(errors)
+    else:
+        print(*(f"{name}: MSE {error['mse']:.5g}, MAE {error['mae']:.5g}" for name, error in errors.items()), sep="\n")
+
+
+@app.command("import")
+def import_models(
+    models: Annotated[list[Path], Argument(metavar="MODEL.h5...", help="One model, or a _v and _w pair.")],
+    out: Annotated[Path, Option(metavar="BRAIN.onnx")],
+    preset: Annotated[
+        str | None, Option(help="jderobot-2021, jderobot-2022, jderobot-unscaled, udacity, raw or a YAML file.")
+    ] = None,
+    overrides: Overrides = None,
+) -> None:
+    """Make a brain file of a Keras 1 or 2 model."""
+    from lapwise.brains.importing import import_models
+
+    import_models(models, out, preset, overrides or [])
+    print(out)
+
+
+@app.command()
+def sweep(
+    study: Annotated[str, Argument(help="The packaged sweep balancing, or a YAML file.")],
+    out: OutFolder,
+    overrides: Overrides = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
+) -> None:
+    """Train recipes x settings x seeds, and benchmark them all. The same command resumes."""
+    from lapwise.reports.tables import print_table
+    from lapwise.studies.sweep import sweep
+
+    print_table(sweep(study, out, overrides or [], workers, cluster))
+    print(f"Report: {out / 'benchmark' / 'report.html'}")

@@ -31,7 +31,8 @@ def open_bag(path: Path) -> Iterator[Any]:
             yield reader
     except (highlevel.AnyReaderError, rosbag1.ReaderError, rosbag2.ReaderError, UnicodeDecodeError) as error:
         raise LapwiseError(
-            f"{path} is not a readable bag ({str(error).rstrip('.')}). If its recording was cut short, run 'rosbag reindex'."
+            f"{path} is not a readable bag ({str(error).rstrip('.')}). If its recording was cut short, "
+            "run 'rosbag reindex'."
         ) from None
 
 

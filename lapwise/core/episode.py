@@ -32,6 +32,9 @@ DONKEY = Controls(
 )
 CONTROLS = {controls.name: controls for controls in (TWIST, UDACITY, DONKEY)}
 
+# Each camera's column of frame numbers, and which way a car that saw its view should steer: 1 is to the right.
+CAMERAS = (("frame", 0), ("left_frame", 1), ("right_frame", -1))
+
 
 class Frames(Protocol):
     """Images by number, from files, a bag or the simulator."""

@@ -43,7 +43,8 @@ def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
         raise LapwiseError(f"{folder} holds Lapwise {found}, not {kind}. Choose another folder.")
     if version > FORMAT_VERSIONS[kind]:
         raise LapwiseError(
-            f"{path} has format version {version}, and this Lapwise reads up to {FORMAT_VERSIONS[kind]}. Upgrade Lapwise."
+            f"{path} has format version {version}, and this Lapwise reads up to {FORMAT_VERSIONS[kind]}. "
+            "Upgrade Lapwise."
         )
     return manifest
 

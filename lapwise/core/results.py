@@ -18,9 +18,7 @@ WRITTEN = ("runs", "traces", "bags", "brains", "runs.csv", "summary.*", "report.
 @dataclass(frozen=True)
 class Result:
     row: dict[str, Any]  # Its line of `runs.csv`.
-    course: dict[
-        str, Any
-    ]  # For the maps: the circuit's outline, the speed and error along it, and where the run ended.
+    course: dict[str, Any]  # The circuit's outline, speed and error along it, the end point, and how to replay it.
     trace: Trace | None
 
 
@@ -30,6 +28,10 @@ def run_file(folder: Path, number: int) -> Path:
 
 def trace_file(folder: Path, number: int) -> Path:
     return folder / "traces" / f"{number:06d}.csv"
+
+
+def kept_brain(folder: Path, fingerprint: str) -> Path:
+    return folder / "brains" / f"{fingerprint[:16]}.onnx"
 
 
 def save_result(folder: Path, number: int, result: Result) -> None:

@@ -50,7 +50,10 @@ def column_name(cell: str) -> str:
 
 
 def split_header(path: Path, rows: list[Row], required: Iterable[str]) -> tuple[list[str], list[Row]]:
-    """The first row that names all the required columns, and the rows of data below it. With none: no names, all rows."""
+    """The first row that names all the required columns, and the rows of data below it.
+
+    With none: no names, all rows.
+    """
     wanted = set(required)
     for position, row in enumerate(rows[:50]):
         names = [column_name(cell) for cell in row.cells]

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lapwise.core.errors import LapwiseError
 from lapwise.core.files import atomic_path
+from lapwise.core.tables import check_width, read_numbers, read_rows, split_header
 
 TRACE_COLUMNS = ("t", "x", "y", "yaw", "v", "w")
 
@@ -54,6 +56,27 @@ class Trace:
     def save(self, path: Path) -> None:
         with atomic_path(path) as scratch:
             np.savetxt(scratch, self.rows, fmt="%.4f", delimiter=",", header=",".join(TRACE_COLUMNS), comments="")
+
+
+def read_trace(path: Path) -> Trace:
+    required = TRACE_COLUMNS[:4]
+    header, rows = split_header(path, read_rows(path), required)
+    if not header or not rows:
+        raise LapwiseError(f"{path} is not a trace: it needs a header with {', '.join(required)}, and rows below it.")
+    for row in rows:
+        check_width(path, row, len(header))
+    known = [name for name in TRACE_COLUMNS if name in header]
+    table = np.full((len(rows), len(TRACE_COLUMNS)), np.nan)
+    table[:, [TRACE_COLUMNS.index(name) for name in known]] = read_numbers(
+        path, rows, [header.index(name) for name in known]
+    )
+    for faulty, problem in (
+        (~(np.abs(table[:, :4]) < 1e12).all(axis=1), f"{', '.join(required)} must be finite numbers"),
+        (np.append(False, np.diff(table[:, 0]) < 0), "time runs backwards. Sort the rows by t"),
+    ):
+        if faulty.any():
+            raise LapwiseError(f"{path}, line {rows[int(np.argmax(faulty))].line}: {problem}.")
+    return Trace(table)
 
 
 def wrap_angle(radians: np.ndarray | float) -> np.ndarray:

@@ -12,7 +12,8 @@ from typing import TypeVar
 
 from lapwise.core.errors import LapwiseError
 
-Job, Answer = TypeVar("Job"), TypeVar("Answer")
+Job = TypeVar("Job")
+Answer = TypeVar("Answer")
 
 MOST_RESTARTS = 3  # In a row with no job finished.
 CLUSTER_PATIENCE_S = 30

@@ -11,9 +11,8 @@ from lapwise.core.files import read_text
 BREAKS_FILE = "breaks.txt"
 SHORTEST_PAUSE_S = 0.5
 LONGEST_STEP = 5  # In usual steps, or in rows: a few lost frames do not end an episode.
-CUT_CONTRAST = 3.0  # How much more the picture changes at a cut than near it.
+CUT_CONTRAST = 2.5  # How much more the picture changes at a cut than just before and after it.
 LEAST_CUT_LEVELS = 2.0
-CUT_NEIGHBOURS = 4
 
 
 def pauses(times: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -37,9 +36,8 @@ def cuts(thumbnails: np.ndarray) -> np.ndarray:
 
     step = change(before, after)
     lasting = np.minimum.reduce([step, change(earlier, after), change(before, later)])
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(step, CUT_NEIGHBOURS, "reflect"), 2 * CUT_NEIGHBOURS + 1)
-    usual = np.median(np.delete(around, CUT_NEIGHBOURS, axis=1), axis=1)
-    return np.asarray((lasting > np.maximum(CUT_CONTRAST * usual, LEAST_CUT_LEVELS)) & (step >= around.max(axis=1)))
+    padded = np.pad(step, 1)
+    return np.asarray(lasting > np.maximum(CUT_CONTRAST * np.maximum(padded[:-2], padded[2:]), LEAST_CUT_LEVELS))
 
 
 def listed_breaks(folder: Path, rows: int) -> list[int] | None:

@@ -32,7 +32,7 @@ class CachedFrames:
         view_bytes = int(np.prod(shape))
         family = _digest(f"{log.resolve()!a} {view} {SUMMARY}")
         path = cache_folder() / "frames" / f"{family}-{_digest(images.stamp())}"
-        stored = None
+        stored: np.ndarray | None = None
         with suppress(FileNotFoundError, ValueError):  # Absent, or cut short.
             stored = np.memmap(path, np.uint8, "r", shape=view_bytes + len(images) * SUMMARY.itemsize)
         if stored is None:

@@ -24,7 +24,7 @@ SPLIT_FOLDERS = {
 
 
 def read_recordings(path: Path, in_order: bool) -> list[Recording]:
-    """Old JdeRobot sets hold their frames twice: `in_order` prefers the driving order to the shuffled Train and Test."""
+    """Old JdeRobot sets hold their frames twice: `in_order` prefers the driving order to Train and Test."""
     if not path.exists():
         raise LapwiseError(f"There is no dataset at {path}.")
     logs = [path] if path.is_file() else _without_copies(_logs_under(path), in_order)

@@ -1,5 +1,6 @@
 """From paths to episodes. A row that cannot be used is listed with its reason, and takes its own image with it."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -35,7 +36,8 @@ def load_dataset(
     for other in recordings:
         if other.controls != recordings[0].controls:
             raise LapwiseError(
-                f"{recordings[0].path} has {recordings[0].controls.meaning}, but {other.path} has {other.controls.meaning}. "
+                f"{recordings[0].path} has {recordings[0].controls.meaning}, "
+                f"but {other.path} has {other.controls.meaning}. "
                 "They cannot be mixed: use one kind at a time."
             )
     unwanted = excluded_images(exclude, recordings) if exclude else set()
@@ -79,6 +81,8 @@ def usable_episodes(dataset: Dataset) -> list[Episode]:
 def _episodes(
     recording: Recording, split: str | None, view: View | None, unwanted: set[str], least_speed: float | None
 ) -> list[Episode]:
+    if view:
+        _check_camera(recording, view)
     frames = CachedFrames(recording.path, recording.images, view)
     rows, sides = _usable_rows(recording, _fault_finder(recording, frames, view, unwanted), least_speed)
     if not rows:
@@ -91,7 +95,7 @@ def _episodes(
     }
     if np.max(sides) >= 0:
         table["left_frame"], table["right_frame"] = np.transpose(sides)
-    starts = np.array([a.run != b.run for a, b in zip(kept, kept[1:], strict=False)], bool)
+    starts = np.array([a.run != b.run for a, b in itertools.pairwise(kept)], bool)
     if recording.in_order:
         starts |= pauses(table["time"], np.array(rows))
         listed = listed_breaks(recording.path.parent, len(recording.records))
@@ -108,8 +112,21 @@ def _episodes(
             split,
             recording.in_order,
         )
-        for start, stop in zip(edges, edges[1:], strict=False)
+        for start, stop in itertools.pairwise(edges)
     ]
+
+
+def _check_camera(recording: Recording, view: View) -> None:
+    """Refuse another camera's images from a few of them, before all are decoded."""
+    some = recording.records[:: 1 + len(recording.records) // 3]
+    frames = [frame for record in some if (frame := recording.images.read(record.image)) is not None]
+    if frames and not any(map(view.fits, frames)):
+        height, width, _ = frames[0].shape
+        raise LapwiseError(
+            f"The images of {recording.path} are {width}x{height}, but the view is made for {view.frame_size[0]}x"
+            f"{view.frame_size[1]}. Use a recipe for this camera, or set view.frame_size=[{width},{height}] and "
+            "view.rows."
+        )
 
 
 def _fault_finder(
@@ -117,12 +134,6 @@ def _fault_finder(
 ) -> Callable[[int], str | None]:
     sizes = [(width, height) for width, height in frames.sizes.tolist()]
     common = Counter(size for size in sizes if size[0]).most_common(1)
-    if view and common and not view.takes(*common[0][0]):
-        width, height = common[0][0]
-        raise LapwiseError(
-            f"The images of {recording.path} are {width}x{height}, but the view is made for {view.frame_size[0]}x"
-            f"{view.frame_size[1]}. To train on them, set view.frame_size=[{width},{height}] and view.rows to suit."
-        )
     misfits = {
         size
         for size in set(sizes)

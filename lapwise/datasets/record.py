@@ -6,31 +6,48 @@ from pathlib import Path
 import numpy as np
 
 from lapwise.core.episode import Episode
-from lapwise.core.errors import LapwiseError
-from lapwise.datasets.rollouts import Course, Perturbation
-from lapwise.datasets.writing import write_episodes
-from lapwise.simulator.camera import Camera
+from lapwise.core.errors import LapwiseError, suggest
+from lapwise.datasets.rollouts import NO_PERTURBATION, Course, Perturbation
+from lapwise.datasets.writing import write_driving_log, write_episodes
 from lapwise.simulator.catalogue import load_circuit
 from lapwise.simulator.expert import Expert
 from lapwise.simulator.simulation import Timing
+from lapwise.simulator.vehicles import F1, UDACITY
 
 EPISODE_FRAMES = 100
 PAUSE_S = 2.0  # Between episodes, so that tools that only know time stamps see the break too.
 MOST_LAPS = 1000
-NO_PERTURBATION = Perturbation(start_offset_m=0, start_turn_rad=0, steering_noise=0, speed_noise=0)
+FORMATS = {"jderobot": (F1, write_episodes), "udacity": (UDACITY, write_driving_log)}
 
 
 def record(
-    circuit: str, laps: float, out: str | Path, seed: int = 0, recovery: bool = True, reverse: bool = False
+    circuit: str,
+    laps: float,
+    out: str | Path,
+    seed: int = 0,
+    recovery: bool = True,
+    reverse: bool = False,
+    layout: str = "jderobot",
 ) -> int:
-    """Write a dataset, and give its number of frames. The labels are the expert's, whatever the noise made the car do."""
+    """Write a dataset, and give its number of frames. Labels are the expert's, whatever the noise made the car do."""
     if not 0 < laps <= MOST_LAPS:
         raise LapwiseError(f"--laps must be above 0 and at most {MOST_LAPS}.")
-    track = load_circuit(circuit).reversed() if reverse else load_circuit(circuit)
-    course = Course(track, Expert(track.line), Perturbation() if recovery else NO_PERTURBATION, Timing(), Camera())
+    if layout not in FORMATS:
+        raise LapwiseError(f"There is no format '{layout}' to record in. {suggest(layout, FORMATS)}")
+    (vehicle, write), track = FORMATS[layout], load_circuit(circuit).reversed() if reverse else load_circuit(circuit)
+    course = Course(
+        track, vehicle, Expert(track.line, vehicle.expert), Perturbation() if recovery else NO_PERTURBATION, Timing()
+    )
     episodes = drive_laps(course, laps, EPISODE_FRAMES if recovery else 10**9, np.random.default_rng(seed))
-    job = {"circuit": track.name, "circuit_hash": track.fingerprint, "laps": laps, "seed": seed, "recovery": recovery}
-    write_episodes(episodes, Path(out), job)
+    job = {
+        "circuit": track.name,
+        "hash": track.fingerprint,
+        "laps": laps,
+        "seed": seed,
+        "recovery": recovery,
+        "format": layout,
+    }
+    write(episodes, Path(out), job)
     return sum(map(len, episodes))
 
 

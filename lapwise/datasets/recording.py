@@ -135,7 +135,8 @@ def names_by_position(log: Path, files: ImageFiles, rows: int, starts_at_zero: b
     first = 0 if 0 in numbered or not numbered else 1 if last == rows else 0 if starts_at_zero else None
     if first is None or last >= first + rows > 0 or len(numbered) < len(files.present):
         raise LapwiseError(
-            f"{log} names no images, and its {rows} rows cannot be paired for certain with the {len(files.present)} images "
+            f"{log} names no images, and its {rows} rows cannot be paired for certain with the {len(files.present)} "
+            "images "
             f"in {files.folder}. Restore the missing images or rows, or remove the extra ones."
         )
     return [numbered.get(number, f"{number}.png") for number in range(first, first + rows)]

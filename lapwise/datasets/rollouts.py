@@ -3,22 +3,24 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, NonNegativeInt
 
 from lapwise.brains.runtime import View
-from lapwise.core.episode import TWIST, Episode
+from lapwise.core.episode import CAMERAS, Episode
 from lapwise.core.settings import Settings
 from lapwise.core.trace import Command, Pose
-from lapwise.simulator.builder import random_circuit
 from lapwise.simulator.camera import Camera
-from lapwise.simulator.car import BuiltInCar
+from lapwise.simulator.car import BuiltInCar, DrawnPhoto
+from lapwise.simulator.catalogue import load_circuit
 from lapwise.simulator.circuit import Circuit
 from lapwise.simulator.expert import Expert, Style
 from lapwise.simulator.palettes import random_palette
 from lapwise.simulator.simulation import Driver, Simulation, Timing
 from lapwise.simulator.steward import Goal
+from lapwise.simulator.vehicles import VEHICLES, Vehicle
 
 FIRST_TRAINING_SEED = 2**40  # Far above any seed that is typed, so that `random:SEED` is always unseen.
 NOISE_MEMORY = 0.85  # From one cycle to the next: a gust lasts about a third of a second.
@@ -34,42 +36,52 @@ class Perturbation(Settings):
     speed_noise: float = Field(0.2, ge=0, le=1)  # As a fraction.
 
 
+NO_PERTURBATION = Perturbation(start_offset_m=0, start_turn_rad=0, steering_noise=0, speed_noise=0)
+
+
 class SimulatedData(Settings):
     frames: int = Field(60_000, ge=100, le=10_000_000)
-    circuits: int = Field(150, ge=1, le=5000)
+    circuits: int = Field(150, ge=1, le=5000)  # Random ones, unless `circuit` names one.
+    circuit: str | None = None
+    vehicle: Literal["f1", "udacity"] = "f1"
     episode_frames: int = Field(100, ge=2, le=100_000)
-    latency_ms: tuple[int, int] = (10, 50)
-    expert: Style = Style()
+    latency_ms: tuple[NonNegativeInt, NonNegativeInt] = (10, 50)
+    expert: Style | None = None  # The vehicle's own, if not given.
+    recovery: bool = True
     perturbation: Perturbation = Perturbation()
 
 
 @dataclass(frozen=True, eq=False)
 class DrawnFrames:
-    """Frames that are stored as poses, and drawn when asked for."""
+    """Frames that are stored as poses, and drawn when asked for. Each camera's are numbered after the last one's."""
 
     circuit: Circuit
-    camera: Camera
+    cameras: list[Camera]
     poses: list[Pose]
 
     def frame(self, index: int) -> np.ndarray:
-        return self.camera.frame(self.circuit.mesh, self.circuit.palette, self.poses[index])
+        return self._photo(index).frame()
 
     def view(self, index: int, view: View) -> np.ndarray:
-        return self.camera.view(self.circuit.mesh, self.circuit.palette, self.poses[index], view)
+        return self._photo(index).view(view)
 
     def name(self, index: int) -> str:
-        return "{} at {:.2f},{:.2f},{:.3f}".format(self.circuit.name, *self.poses[index])
+        return "{} at {:.2f},{:.2f},{:.3f}".format(self.circuit.name, *self._photo(index).pose)
+
+    def _photo(self, index: int) -> DrawnPhoto:
+        camera, pose = divmod(index, len(self.poses))
+        return DrawnPhoto(self.circuit, self.cameras[camera], self.poses[pose])
 
 
 @dataclass(frozen=True, eq=False)
 class Course:
-    """Where and how one episode is driven."""
+    """Where and how episodes are driven."""
 
     circuit: Circuit
+    vehicle: Vehicle
     expert: Expert
     perturbation: Perturbation
     timing: Timing
-    camera: Camera
 
     def drive(
         self,
@@ -83,41 +95,50 @@ class Course:
         noise, line, severity = self.perturbation, self.circuit.line, rng.uniform(0, 1.4)
         left = float(np.clip(severity * rng.normal(0, noise.start_offset_m), -WIDEST_START_M, WIDEST_START_M))
         start = line.pose_at(along, left, severity * rng.normal(0, noise.start_turn_rad))
-        car = BuiltInCar(self.circuit, self.camera)
+        car = BuiltInCar(self.circuit, self.vehicle.camera)
         simulation = Simulation(car, line, start, Goal(laps=None, seconds=math.inf), self.timing, rng)
         gust_size = rng.uniform(0, 1.2) ** 2 * noise.steering_noise * math.sqrt(1 - NOISE_MEMORY**2)
         pace, gust = 1 + noise.speed_noise * rng.uniform(-1, 1), 0.0
-        poses, rows = [], []
+        poses: list[Pose] = []
+        rows: list[tuple[float, ...]] = []
         while len(rows) < frames and simulation.steward.progress < metres and not simulation.outcome:
             sighting = simulation.sighting
             label = self.expert.label(sighting.pose, simulation.steward.fix.along)
             if not rows or sighting.stamp > rows[-1][0]:
                 poses.append(sighting.pose)
-                rows.append((sighting.stamp, *label, simulation.steward.progress))
+                rows.append((sighting.stamp, simulation.steward.progress, *self.vehicle.labels(label)))
             gust = NOISE_MEMORY * gust + gust_size * rng.standard_normal()
             v, w = student.command(sighting) if student else label
             simulation.step(Command(pace * v, pace * w + gust))
-        columns = dict(zip(("time", "v", "w", "progress"), np.reshape(rows, (-1, 4)).T, strict=True))
-        return Episode(DrawnFrames(self.circuit, self.camera, poses), {"frame": np.arange(len(rows)), **columns}, TWIST)
+        return self._episode(poses, rows)
+
+    def _episode(self, poses: list[Pose], rows: list[tuple[float, ...]]) -> Episode:
+        vehicle, names = self.vehicle, ("time", "progress", *self.vehicle.controls.columns)
+        table = dict(zip(names, np.reshape(rows, (-1, len(names))).T, strict=True))
+        cameras: list[Camera] = []
+        for column, rightward in CAMERAS if vehicle.side_cameras_m else CAMERAS[:1]:
+            table[column] = np.arange(len(rows)) + len(cameras) * len(rows)
+            cameras.append(replace(vehicle.camera, left_m=vehicle.camera.left_m + rightward * vehicle.side_cameras_m))
+        return Episode(DrawnFrames(self.circuit, cameras, poses), table, vehicle.controls)
 
 
 def simulated_episodes(
     settings: SimulatedData, rng: np.random.Generator, student: Callable[[], Driver] | None = None
 ) -> Iterator[Episode]:
-    """Episodes on random circuits, each in new colours, until there are `settings.frames` frames."""
-    circuits = min(settings.circuits, math.ceil(settings.frames / settings.episode_frames))
-    frames = 0
+    """Episodes until there are `settings.frames` frames. On random circuits, each has new colours."""
+    circuits = 1 if settings.circuit else min(settings.circuits, math.ceil(settings.frames / settings.episode_frames))
+    vehicle, frames = VEHICLES[settings.vehicle], 0
+    perturbation = settings.perturbation if settings.recovery else NO_PERTURBATION
     for number in range(1, circuits + 1):
-        circuit = random_circuit(FIRST_TRAINING_SEED + int(rng.integers(2**40)))
-        expert = Expert(circuit.line, settings.expert)
+        circuit = load_circuit(settings.circuit or f"random:{FIRST_TRAINING_SEED + int(rng.integers(2**40))}")
+        expert = Expert(circuit.line, settings.expert or vehicle.expert)
         # Starts favour the approach to a bend.
         weights = 0.02 + np.roll(np.abs(circuit.line.curvatures), -30)
         while frames < settings.frames * number / circuits:
             timing = Timing(latency_ms=int(rng.integers(min(settings.latency_ms), max(settings.latency_ms) + 1)))
-            course = Course(
-                replace(circuit, palette=random_palette(rng)), expert, settings.perturbation, timing, Camera()
-            )
+            painted = circuit if settings.circuit else replace(circuit, palette=random_palette(rng))
             along = rng.choice(len(weights), p=weights / weights.sum()) * circuit.line.spacing
+            course = Course(painted, vehicle, expert, perturbation, timing)
             episode = course.drive(along, settings.episode_frames, rng, student=student() if student else None)
             frames += len(episode)
             if len(episode):

@@ -6,11 +6,8 @@ import cv2
 import numpy as np
 
 from lapwise.brains.runtime import View
-from lapwise.core.episode import Episode
+from lapwise.core.episode import CAMERAS, Episode
 from lapwise.core.errors import LapwiseError
-
-# Each camera's column of frame numbers, and which way its car should steer: 1 is to the right.
-CAMERAS = (("frame", 0), ("left_frame", 1), ("right_frame", -1))
 
 
 @dataclass(frozen=True)

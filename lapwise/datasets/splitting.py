@@ -1,5 +1,6 @@
 """Splits episodes into training and validation by stretches of driving, before anything is mirrored or copied."""
 
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -46,7 +47,8 @@ def split_episodes(
     training, validation = ([e for e in side if len(e) >= sequence_length] for side in (training, validation))
     if not training or not validation:
         raise LapwiseError(
-            f"{sum(map(len, episodes))} frames in {len(episodes)} episodes are too few to give both training and validation "
+            f"{sum(map(len, episodes))} frames in {len(episodes)} episodes are too few to give both training and "
+            "validation "
             f"{sequence_length} in a row. Record more, or lower sequences.length."
         )
     return training, validation
@@ -54,7 +56,7 @@ def split_episodes(
 
 def _even_pieces(length: int, stretch: int) -> list[tuple[int, int]]:
     edges = np.linspace(0, length, max(1, length // stretch) + 1).astype(int).tolist()
-    return list(zip(edges[:-1], edges[1:], strict=True))
+    return list(itertools.pairwise(edges))
 
 
 def _joined(pieces: list[tuple[Episode, int, int]], held_out: np.ndarray) -> list[tuple[Episode, int, int, bool]]:

@@ -48,7 +48,8 @@ class GaussNoise(albumentations.GaussNoise):
         stored = _unit_noise(size)
         start = self.py_random.randrange(len(stored) - size)
         sigma, mean = self.py_random.uniform(*self.std_range), self.py_random.uniform(*self.mean_range)
-        return {"noise_map": (stored[start : start + size] * (255 * sigma) + 255 * mean).reshape(params["shape"])}
+        noise = stored[start : start + size] * (255 * sigma) + 255 * mean
+        return {"noise_map": noise.astype(np.int16).reshape(params["shape"])}
 
     def apply(self, img: np.ndarray, noise_map: np.ndarray, **_: Any) -> np.ndarray:
         return cv2.add(img, noise_map, dtype=cv2.CV_8U)

@@ -49,7 +49,7 @@ def track_maps(runs: pd.DataFrame) -> list[TrackMap]:
         for brain, drive in drives.items():
             outline = np.array(drive["outline"]) * (1, -1)  # SVG's y runs down.
             unit = np.ptp(outline, axis=0).max() / 100
-            x, y, width, height = *(outline.min(axis=0) - 4 * unit), *(np.ptp(outline, axis=0) + 8 * unit)
+            (x, y), (width, height) = outline.min(axis=0) - 4 * unit, np.ptp(outline, axis=0) + 8 * unit
             layers = {
                 name: _layer(outline, name, drive[name], [other[name] for other in drives.values()]) for name in SHADES
             }
@@ -69,7 +69,9 @@ def track_maps(runs: pd.DataFrame) -> list[TrackMap]:
 
 
 def _mean_drive(runs: pd.DataFrame) -> dict[str, Any] | None:
-    totals, visits, failures, drive = 0, 0, [], None
+    totals = visits = np.zeros(())
+    failures: list[tuple[float, float, str]] = []
+    drive = None
     for run in runs.itertuples():
         course = load_run(run_file(Path(run.folder), run.run))["course"]
         if course:

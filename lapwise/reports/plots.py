@@ -65,7 +65,10 @@ def plot_metrics(runs: pd.DataFrame, path: Path) -> None:
 
 
 def _boxes(axes: Axes, samples: list[np.ndarray], places: list[float], width: float, colours: list[str]) -> None:
-    """Quartile boxes with whiskers to the extremes. Drawn as three collections, which is many times faster than `boxplot`."""
+    """Quartile boxes with whiskers to the extremes.
+
+    Drawn as three collections, which is many times faster than `boxplot`.
+    """
     shown = [index for index, sample in enumerate(samples) if len(sample)]
     if not shown:
         return

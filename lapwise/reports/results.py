@@ -26,11 +26,13 @@ class Report(NamedTuple):
     page: Path
     plot: Path
 
-    def show(self) -> None:
+    def show(self, paths: bool = True) -> None:
         tables.print_table(tables.summary_table(self.summary, list(METRICS)[:7], intervals=["lap_seconds"]))
         failed = self.runs[~self.runs["finished"] & (self.runs["detail"] != "")].drop_duplicates(["brain", "detail"])
         causes = [f"{run.brain} on {run.circuit}, {run.outcome}: {run.detail}" for run in failed.head(10).itertuples()]
-        print(*causes, *self.verdict, f"\nReport: {self.page}", f"Plots:  {self.plot}", sep="\n")
+        print(*causes, *self.verdict, sep="\n")
+        if paths:
+            print(f"\nReport: {self.page}\nPlots:  {self.plot}")
 
 
 def write_runs_csv(runs: pd.DataFrame, folder: Path) -> None:

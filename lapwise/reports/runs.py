@@ -28,7 +28,7 @@ def load_runs(folders: Sequence[Path]) -> pd.DataFrame:
     if len(folders) == 1:
         return runs
     # The same run found twice is one piece of evidence, and different things under one name must not be averaged.
-    runs = runs.drop_duplicates(["brain", *SAME_DRAW, *HASHES.values()]).reset_index(drop=True)
+    runs = runs.drop_duplicates(["brain", *SAME_DRAW, *HASHES.values(), "driven_seconds"]).reset_index(drop=True)
     for name, digest in HASHES.items():
         scope = [name, "circuit"] if name == "condition" else [name]
         clashes = runs.groupby(scope)[digest].transform("nunique") > 1

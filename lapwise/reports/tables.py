@@ -72,7 +72,8 @@ def differences_table(differences: pd.DataFrame) -> Table:
             text = figure(row["difference"], row["margin"], METRICS[row["metric"]].digits, sign="+")
         return text if row["clear"] else f"{text} (noise)"
 
-    metrics, rows = list(dict.fromkeys(differences["metric"])), {}
+    metrics = list(dict.fromkeys(differences["metric"]))
+    rows: dict[tuple[str, str, str], dict[str, str]] = {}
     for row in differences.to_dict("records"):
         key = row["circuit"], row["condition"], f"{row['brain']} less {row['other']}"
         rows.setdefault(key, dict.fromkeys(metrics, "-"))[row["metric"]] = cell(row)

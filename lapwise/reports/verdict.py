@@ -20,7 +20,8 @@ def verdict(runs: pd.DataFrame) -> list[str]:
     tally = runs.groupby("brain")["finished"].agg(["sum", "size"])
     low, high = wilson_interval(tally["sum"], tally["size"])
     sentences = [
-        f"{brain} finished {tally['sum'][brain]} of {tally['size'][brain]} runs (95% interval {low[brain]:.0%} to {high[brain]:.0%})."
+        f"{brain} finished {tally['sum'][brain]} of {tally['size'][brain]} runs (95% interval {low[brain]:.0%} to "
+        f"{high[brain]:.0%})."
         for brain in order
     ]
     differences = paired_differences(runs, [])

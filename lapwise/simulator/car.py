@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numba import njit
@@ -38,7 +38,7 @@ class Car(Protocol):
 
 @dataclass(frozen=True)
 class TakenPhoto:
-    pixels: np.ndarray
+    pixels: Any  # Whatever came from outside, which may be no frame at all.
 
     def frame(self) -> np.ndarray:
         return self.pixels
@@ -75,6 +75,13 @@ class BuiltInCar:
 
     def photograph(self) -> DrawnPhoto:
         return DrawnPhoto(self._circuit, self._camera, self._pose)
+
+
+def first_contact(walls: np.ndarray, poses: np.ndarray) -> int | None:
+    """The first of these poses in which the body touches a wall."""
+    return next(
+        (row for row, (x, y, yaw) in enumerate(poses.tolist()) if _drive(walls, x, y, yaw, 0.0, 0.0, 0.0)[3]), None
+    )
 
 
 @njit(cache=True)

@@ -1,5 +1,6 @@
 """Reads a COLLADA mesh into triangles by material, coloured as Gazebo colours them."""
 
+import io
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -34,7 +35,11 @@ def read_surfaces(placed: PlacedMesh) -> list[Surface]:
     if path.stat().st_size > LARGEST_MESH_BYTES:
         raise LapwiseError(f"{path} is larger than the limit of {LARGEST_MESH_BYTES // 10**6} MB. Simplify the mesh.")
     try:
-        document = collada.Collada(str(path), ignore=[collada.common.DaeUnsupportedError, collada.DaeBrokenRefError])
+        document = collada.Collada(
+            io.BytesIO(path.read_bytes()),
+            ignore=[collada.common.DaeUnsupportedError, collada.DaeBrokenRefError],
+            aux_file_loader=lambda name: (path.parent / name).read_bytes() if (path.parent / name).is_file() else b"",
+        )
     except collada.DaeError as error:
         raise LapwiseError(f"{path} is not a readable COLLADA mesh: {error}") from None
     groups: dict[Any, list[tuple[np.ndarray, np.ndarray]]] = {}

@@ -21,7 +21,7 @@ class FollowLine(gymnasium.Env[np.ndarray, np.ndarray]):
     `circuit="random"` draws a new circuit at each reset. With a `view`, observations are drawn straight into it.
     """
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 1000 // CAMERA_MS}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 1000 // CAMERA_MS}
 
     def __init__(
         self,

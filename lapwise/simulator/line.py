@@ -60,6 +60,12 @@ class Line:
         (x, y), heading = self.points[index].tolist(), float(self.headings[index])
         return Pose(x - left * math.sin(heading), y + left * math.cos(heading), heading + turn)
 
+    def smoothed(self, deviation_m: float) -> "Line":
+        offsets = np.arange(-(reach := round(3.4 * deviation_m / SPACING_M)), reach + 1)
+        weights = np.exp(-0.5 * (offsets * self.spacing / deviation_m) ** 2)
+        neighbours = self.points[(np.arange(len(self.points))[:, None] + offsets) % len(self.points)]
+        return Line.through(np.einsum("pna,n->pa", neighbours, weights / weights.sum()))
+
     def reversed(self) -> "Line":
         return Line(np.roll(self.points[::-1], 1, axis=0))
 

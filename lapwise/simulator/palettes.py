@@ -1,4 +1,4 @@
-"""Colours for built circuits: one plain set, and random ones that cover what Gazebo's lighting does to the real ones."""
+"""Colours for built circuits: one plain set, and random ones that cover Gazebo's range of lighting."""
 
 from enum import IntEnum
 

@@ -18,13 +18,7 @@ SMOOTHING_M = 0.15
 def trace_ribbon(corners: np.ndarray, start: Pose) -> Line | None:
     """The ribbon's middle from `start` in its direction, or None if these triangles make no loop from there."""
     points = _walk(np.ascontiguousarray(corners[:, :, :2], np.float64), *start)
-    if not len(points):
-        return None
-    rough = Line.through(points)
-    offsets = np.arange(-5, 6)
-    weights = np.exp(-0.5 * (offsets * rough.spacing / SMOOTHING_M) ** 2)
-    neighbours = rough.points[(np.arange(len(rough.points))[:, None] + offsets) % len(rough.points)]
-    return Line.through(np.einsum("pna,n->pa", neighbours, weights / weights.sum()))
+    return Line.through(points).smoothed(SMOOTHING_M) if len(points) else None
 
 
 @njit(cache=True)

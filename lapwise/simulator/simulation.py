@@ -40,6 +40,11 @@ class Driver(Protocol):
     def command(self, sighting: Sighting) -> Command: ...
 
 
+def is_sane(command: Command) -> bool:
+    """False for NaN too."""
+    return abs(command.v) <= LARGEST_COMMAND and abs(command.w) <= LARGEST_COMMAND
+
+
 class Simulation:
     """Rests at each cycle of the pilot until `step` brings its command. The publisher samples those commands."""
 
@@ -66,7 +71,7 @@ class Simulation:
         return self._now_ms / 1000
 
     def step(self, command: Command) -> None:
-        if not (abs(command.v) <= LARGEST_COMMAND and abs(command.w) <= LARGEST_COMMAND):  # Also true of NaN.
+        if not is_sane(command):
             self.steward.outcome = Outcome.BRAIN_ERROR
             return
         self._asked = command

@@ -38,7 +38,7 @@ class Steward:
         self.fix = line.locate(start.x, start.y)
         self._origin = self.fix.along
         self._milestone = (0.0, 0.0)  # The last clear progress, and its time.
-        self._rows = [(0.0, *start, 0.0, 0.0)]
+        self._rows: list[tuple[float, ...]] = [(0.0, *start, 0.0, 0.0)]
         self._latest = self._rows[0]
         self.outcome: Outcome | None = None
 

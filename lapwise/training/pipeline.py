@@ -76,7 +76,10 @@ class Pipeline:
         return hashlib.sha256(self._labels.round(4).tobytes()).hexdigest()[:16]
 
     def chosen(self, number: int) -> np.ndarray:
-        """The samples of a batch. Every pass is drawn and shuffled anew, and its last batch is filled from its first."""
+        """The samples of a batch.
+
+        Every pass is drawn and shuffled anew, and its last batch is filled from its first.
+        """
         pass_number, position = divmod(number, self.batches_per_pass)
         if pass_number not in self._passes:
             self._passes = {pass_number: self.balancer.draw(stream(self._recipe, ORDER, pass_number))}
@@ -120,7 +123,8 @@ class Pipeline:
         if fixed and (low < fixed[0] - slack or high > fixed[1] + slack):
             fitting = [min(fixed[0], math.floor(low * 100) / 100), max(fixed[1], math.ceil(high * 100) / 100)]
             raise LapwiseError(
-                f"The labels of {name} run from {low:g} to {high:g}, outside the range {list(fixed)} that is fixed for it. "
+                f"The labels of {name} run from {low:g} to {high:g}, "
+                f"outside the range {list(fixed)} that is fixed for it. "
                 f"Use --set 'outputs.{name}.range={fitting}'."
             )
         return Output(name=name, low=fixed[0] if fixed else low, high=fixed[1] if fixed else high)

@@ -1,6 +1,6 @@
 # Deepest LSTM TinyPilotNet with real memory, tuned to drive well after minutes on two cores.
 data:
-  simulator: {frames: 120000}
+  simulator: {frames: 120000, expert: {}}  # The default expert: v to 13, w within +-3.
 view: {rows: [240, 480], size: [100, 50]}
 outputs:
   v: {weight: 0.3}

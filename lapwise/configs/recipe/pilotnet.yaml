@@ -1,6 +1,6 @@
 # PilotNet, tuned to drive well after minutes on two cores.
 data:
-  simulator: {frames: 60000}
+  simulator: {frames: 60000, expert: {}}  # The default expert: v to 13, w within +-3.
 view: {rows: [240, 480], size: [200, 66]}
 outputs:
   v: {weight: 0.3}

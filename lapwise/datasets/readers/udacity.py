@@ -70,7 +70,8 @@ def _regrouped(pieces: list[str], where: str) -> list[str]:
             f"can be read as {' or '.join('; '.join(r) for r in readings[:2])}" if readings else "are not four numbers"
         )
         raise LapwiseError(
-            f"{where}: steering, throttle, brake and speed '{','.join(pieces)}' {ways}. Write that line with decimal points."
+            f"{where}: steering, throttle, brake and speed '{','.join(pieces)}' {ways}. "
+            "Write that line with decimal points."
         )
     return readings[0]
 

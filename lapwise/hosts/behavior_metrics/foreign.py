@@ -20,9 +20,9 @@ from lapwise.core.files import sha256_of
 from lapwise.core.trace import Command
 from lapwise.hosts.behavior_metrics import foreign_process
 from lapwise.hosts.behavior_metrics.image_transforms import TRANSFORM_NAMES, transform_frame
-from lapwise.simulator.camera import Camera
 from lapwise.simulator.circuit import Circuit
 from lapwise.simulator.simulation import BrainFailure, Driver, Sighting
+from lapwise.simulator.vehicles import F1
 
 SHARED_BYTES = 4096 * 2160 * 3
 USUAL_PARAMETERS = {"ImageTranform": "", "GPU": False}  # Stock brains fail without these.
@@ -36,7 +36,7 @@ class ForeignBrain:
     model: str | None
     parameters: dict[str, Any]
     timeout_s: float
-    camera = Camera()
+    vehicle = F1
 
     @cached_property
     def fingerprint(self) -> str:

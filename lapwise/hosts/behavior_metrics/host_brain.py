@@ -108,7 +108,9 @@ class HostBrain:
 
 
 def _odometry_of(sensors: Any) -> Any:
+    """The pose sensor, if the experiment lists one. The host raises or returns a sentence where it does not."""
     try:
-        return sensors.get_pose3d("pose3d_0")
-    except (AttributeError, KeyError):  # The experiment lists no pose sensor.
+        sensor = sensors.get_pose3d("pose3d_0")
+    except AttributeError:
         return None
+    return sensor if hasattr(sensor, "getPose3d") else None

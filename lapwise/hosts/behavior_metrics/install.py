@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 import jinja2
 
 from lapwise.brains import runtime
-from lapwise.brains.brain_file import BrainFile, load_brain
-from lapwise.core.episode import TWIST
+from lapwise.brains.brain_file import load_brain
 from lapwise.core.errors import LapwiseError
 from lapwise.core.files import read_text, sha256_of, write_atomically
 from lapwise.hosts.behavior_metrics import facts, host_brain
 from lapwise.hosts.behavior_metrics.bags import write_reference_lap
 from lapwise.simulator.catalogue import INSTALLED_ASSETS, asset_roots, find_world, is_generated, load_circuit
+from lapwise.simulator.vehicles import F1, vehicle_for
 
 MODELS = "models/gazebo/lapwise"
 LEDGER = f"{MODELS}/installed.json"  # What was written, so that nothing else is ever replaced.
@@ -57,11 +57,11 @@ def install(
         raise LapwiseError("--name names one brain. Install these one at a time, or leave it out.")
     ledger = _read_ledger(host)
     package, files = _runtime_package()
-    names = []
+    names: list[str] = []
     for brain in map(load_brain, brains):
         short = _claim_name(name or brain.name, names, ledger["names"])
         names.append(short)
-        _check_drivable(brain)
+        vehicle_for(brain, only=F1)
         files[f"{MODELS}/{short}.onnx"] = brain.content
         files[_brain_path(short)] = (
             TEMPLATES.get_template("brain.py.jinja").render(package=package, name=short).encode()
@@ -110,13 +110,6 @@ def _claim_name(name: str, in_this_call: list[str], owners: dict[str, str]) -> s
             f"'{name}' would be installed as '{short}', as '{owners[short]}' is. Give it another --name."
         )
     return short
-
-
-def _check_drivable(brain: BrainFile) -> None:
-    if not set(TWIST.columns) <= {output.name for output in brain.description.outputs}:
-        raise LapwiseError(f"{brain.name} does not give v and w, which Behavior Metrics' car needs.")
-    if not brain.description.view.build().takes(640, 480):
-        raise LapwiseError(f"{brain.name} was made for another shape of frame than Behavior Metrics' 640x480.")
 
 
 def _brain_path(name: str) -> str:

@@ -1,0 +1,1 @@
+"""Gazebo 11, stepped in lockstep without ROS."""
