@@ -30,7 +30,7 @@ class Entrant(Protocol):
 
 class BrainDriver:
     def __init__(self, runtime: Runtime, vehicle: Vehicle = F1) -> None:
-        self._pilot = Pilot(runtime, vehicle.command)
+        self._pilot, self.has_state = Pilot(runtime, vehicle.command), runtime.is_recurrent
 
     def command(self, sighting: Sighting) -> Command:
         return Command(*self._pilot.command(sighting.stamp, sighting.photo.view))

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from lapwise.benchmarks.conditions import Condition, FaultyCamera
-from lapwise.benchmarks.drivers import Entrant
+from lapwise.benchmarks.drivers import BrainDriver, Entrant
 from lapwise.benchmarks.metrics import result_of
 from lapwise.core.results import Result
+from lapwise.core.trace import STOP
 from lapwise.hosts.gazebo.lockstep_car import gazebo_car
 from lapwise.hosts.ros.live_car import live_car
 from lapwise.simulator.camera import Camera
@@ -62,7 +63,7 @@ def perform(run: Run) -> Result:
         start = run.condition.start(circuit, for_start)
         simulation = Simulation(car, circuit.line, start, run.venue.goal, run.condition, for_clocks)
         detail, cycle_seconds = _drive(
-            simulation, driver, FaultyCamera(run.condition, fault_seed, run.camera().frame_size)
+            simulation, driver, FaultyCamera(run.condition, fault_seed, run.camera().frame_size), _can_skip(run, driver)
         )
     labels: dict[str, Any] = {
         "brain": run.brain,
@@ -93,11 +94,22 @@ def perform(run: Run) -> Result:
     return result
 
 
-def _drive(simulation: Simulation, driver: Driver, camera: FaultyCamera) -> tuple[str, list[float]]:
+def _can_skip(run: Run, driver: Driver) -> bool:
+    """Three commands in eight are never published.
+
+    A brain with no state drives just the same without computing them.
+    """
+    return isinstance(driver, BrainDriver) and not driver.has_state and not run.condition.dropped_frames
+
+
+def _drive(simulation: Simulation, driver: Driver, camera: FaultyCamera, can_skip: bool) -> tuple[str, list[float]]:
     """Gives what there is to say about a failure, and the time that each new frame took to become a command."""
     cycle_seconds: list[float] = []
     stamp = None
     while not simulation.outcome:
+        if can_skip and not simulation.command_matters:
+            simulation.step(STOP)
+            continue
         sighting = camera.deliver(simulation.sighting)
         started = time.perf_counter()
         try:

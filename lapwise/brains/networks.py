@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from lapwise.brains.framework import keras
+from lapwise.brains.runtime import LAST_COMMANDS
 from lapwise.brains.settings import Convolution, NetworkSettings
 from lapwise.core.errors import LapwiseError
 
@@ -93,15 +94,19 @@ def build_network(settings: NetworkSettings, image_shape: tuple[int, int, int], 
         raise LapwiseError(
             f"The network would have over {MOST_PARAMETERS:,} parameters. Shrink view.size or network.dense."
         )
+    told = [keras.Input((settings.last_commands * outputs,), name=LAST_COMMANDS)] if settings.last_commands else []
     for units in settings.dense:
         x = layers.Dense(units, **common)(x)
+        x = ops.concatenate([x, *told], axis=1) if told else x
     # Starting in the middle of the scaled range spares the first updates from killing units to get there.
     controls = layers.Dense(
         outputs,
         kernel_initializer=keras.initializers.RandomNormal(stddev=0.02),
         bias_initializer=keras.initializers.Constant(0.5),
     )(x)
-    return keras.Model([image, *states], [controls, *next_states])
+    # They run from -1 to 1, oldest first, so that the zeros of a fresh start mean the middle of each range.
+    told_next = [ops.concatenate([last, 2 * ops.clip(controls, 0, 1) - 1], axis=1)[:, outputs:] for last in told]
+    return keras.Model([image, *states, *told], [controls, *next_states, *told_next])
 
 
 def _remember(x: Any, settings: NetworkSettings, steps: int) -> tuple[Any, list[Any], list[Any]]:

@@ -16,6 +16,7 @@ import numpy as np
 
 FORMAT_VERSION = 1
 METADATA_KEY = "lapwise"
+LAST_COMMANDS = "last_commands"  # A state that holds the last few outputs, and nothing of what was seen.
 
 
 class BrainFileError(Exception):
@@ -40,11 +41,6 @@ class View(NamedTuple):
     @property
     def shape(self) -> tuple[int, int, int]:
         return self.size[1], self.size[0], 1 if self.colour == "saturation" else 3
-
-    @property
-    def samples_points(self) -> bool:
-        """Whether each pixel of the view comes from one spot of the frame, rather than from an area."""
-        return self.interpolation == "linear" and not self.blur
 
     def rows_of(self, height: int) -> tuple[int, int]:
         """The rows to keep of a frame, which may be a scaled copy of the camera's."""
@@ -107,6 +103,10 @@ class Runtime:
     @property
     def is_recurrent(self) -> bool:
         return bool(self._states)
+
+    @property
+    def remembers_frames(self) -> bool:
+        return any(name != LAST_COMMANDS for name in self._states)
 
     def reset(self) -> None:
         """Forget every earlier frame."""

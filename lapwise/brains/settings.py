@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from lapwise.brains.runtime import View
@@ -49,6 +50,7 @@ class NetworkSettings(Settings):
     conv_lstms: list[Convolution] = Field([], max_length=16)
     memory: bool = True  # If false, the ConvLSTMs start afresh at every frame, as the published ones do.
     gates: Literal["sigmoid", "hard_sigmoid"] = "sigmoid"
+    last_commands: int = Field(0, ge=0, le=16)  # How many of its own last outputs the dense layers are told.
     dense: list[Units] = Field([], max_length=64)
     activation: Literal["relu", "elu"] = "relu"
     l2: float = Field(0, ge=0)
@@ -65,3 +67,6 @@ class Output(Settings):
     low: float
     high: float
     clip: bool = True
+
+    def scaled(self, values: np.ndarray) -> np.ndarray:
+        return (values - self.low) / ((self.high - self.low) or 1)

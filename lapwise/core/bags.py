@@ -25,11 +25,28 @@ ENCODINGS = {
 def open_bag(path: Path) -> Iterator[Any]:
     from rosbags import highlevel, rosbag1, rosbag2, typesys  # Slow to import, and most commands meet no bag.
 
-    store = typesys.get_typestore(typesys.Stores.LATEST) if path.is_dir() else None
+    class AppendedBag(rosbag1.Reader):
+        """Behavior Metrics records in C++ and appends in Python, which order an index's fields differently."""
+
+        def read_index_data(self, *arguments: Any) -> None:
+            self.index_data_header_offsets = None  # rosbags would assume the first record's order throughout.
+            super().read_index_data(*arguments)
+
     try:
-        with highlevel.AnyReader([path], default_typestore=store) as reader:
+        reader = highlevel.AnyReader(
+            [path], default_typestore=typesys.get_typestore(typesys.Stores.LATEST) if path.is_dir() else None
+        )
+        if path.is_file():
+            reader.readers = [AppendedBag(path)]
+        with reader:
             yield reader
-    except (highlevel.AnyReaderError, rosbag1.ReaderError, rosbag2.ReaderError, UnicodeDecodeError) as error:
+    except (
+        highlevel.AnyReaderError,
+        rosbag1.ReaderError,
+        rosbag2.ReaderError,
+        UnicodeDecodeError,
+        AssertionError,
+    ) as error:
         raise LapwiseError(
             f"{path} is not a readable bag ({str(error).rstrip('.')}). If its recording was cut short, "
             "run 'rosbag reindex'."

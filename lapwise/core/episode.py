@@ -34,6 +34,7 @@ CONTROLS = {controls.name: controls for controls in (TWIST, UDACITY, DONKEY)}
 
 # Each camera's column of frame numbers, and which way a car that saw its view should steer: 1 is to the right.
 CAMERAS = (("frame", 0), ("left_frame", 1), ("right_frame", -1))
+ISSUED = "issued_"  # Before a control's name: what the car was really told, where that is not the label.
 
 
 class Frames(Protocol):

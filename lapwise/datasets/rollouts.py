@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from lapwise.brains.runtime import View
-from lapwise.core.episode import CAMERAS, Episode
+from lapwise.core.episode import CAMERAS, ISSUED, Episode
 from lapwise.core.settings import Settings
 from lapwise.core.trace import Command, Pose
 from lapwise.simulator.camera import Camera
@@ -17,6 +17,7 @@ from lapwise.simulator.car import BuiltInCar, DrawnPhoto
 from lapwise.simulator.catalogue import load_circuit
 from lapwise.simulator.circuit import Circuit
 from lapwise.simulator.expert import Expert, Style
+from lapwise.simulator.looks import WHITE, Look, with_look
 from lapwise.simulator.palettes import random_palette
 from lapwise.simulator.simulation import Driver, Simulation, Timing
 from lapwise.simulator.steward import Goal
@@ -39,6 +40,17 @@ class Perturbation(Settings):
 NO_PERTURBATION = Perturbation(start_offset_m=0, start_turn_rad=0, steering_noise=0, speed_noise=0)
 
 
+class CameraError(Settings):
+    """Standard deviations of the camera's mounting, drawn for each episode."""
+
+    left_m: float = Field(0, ge=0, le=0.5)
+    height_m: float = Field(0, ge=0, le=0.02)
+    pitch_rad: float = Field(0, ge=0, le=0.1)
+
+    def applied(self, camera: Camera, rng: np.random.Generator) -> Camera:
+        return replace(camera, **{name: getattr(camera, name) + rng.normal(0, size) for name, size in self if size})
+
+
 class SimulatedData(Settings):
     frames: int = Field(60_000, ge=100, le=10_000_000)
     circuits: int = Field(150, ge=1, le=5000)  # Random ones, unless `circuit` names one.
@@ -47,6 +59,9 @@ class SimulatedData(Settings):
     episode_frames: int = Field(100, ge=2, le=100_000)
     latency_ms: tuple[NonNegativeInt, NonNegativeInt] = (10, 50)
     expert: Style | None = None  # The vehicle's own, if not given.
+    expert_without_line: Style | None = None  # With less to see, its student does better behind a calmer one.
+    looks: dict[Look, PositiveFloat] = {}  # How often each is drawn, in proportion. Only the standard one if empty.
+    camera_error: CameraError = CameraError()
     recovery: bool = True
     perturbation: Perturbation = Perturbation()
 
@@ -101,19 +116,29 @@ class Course:
         pace, gust = 1 + noise.speed_noise * rng.uniform(-1, 1), 0.0
         poses: list[Pose] = []
         rows: list[tuple[float, ...]] = []
+        issued: list[Command] = []
         while len(rows) < frames and simulation.steward.progress < metres and not simulation.outcome:
             sighting = simulation.sighting
-            label = self.expert.label(sighting.pose, simulation.steward.fix.along)
             if not rows or sighting.stamp > rows[-1][0]:
+                label = self.expert.label(sighting.pose, simulation.steward.fix.along, issued)
+                gust = NOISE_MEMORY * gust + gust_size * rng.standard_normal()
+                v, w = student.command(sighting) if student else label
+                issued.append(Command(pace * v, pace * w + gust))
                 poses.append(sighting.pose)
-                rows.append((sighting.stamp, simulation.steward.progress, *self.vehicle.labels(label)))
-            gust = NOISE_MEMORY * gust + gust_size * rng.standard_normal()
-            v, w = student.command(sighting) if student else label
-            simulation.step(Command(pace * v, pace * w + gust))
+                rows.append(
+                    (
+                        sighting.stamp,
+                        simulation.steward.progress,
+                        *self.vehicle.labels(label),
+                        *self.vehicle.labels(issued[-1]),
+                    )
+                )
+            simulation.step(issued[-1])
         return self._episode(poses, rows)
 
     def _episode(self, poses: list[Pose], rows: list[tuple[float, ...]]) -> Episode:
-        vehicle, names = self.vehicle, ("time", "progress", *self.vehicle.controls.columns)
+        vehicle, controls = self.vehicle, self.vehicle.controls.columns
+        names = ("time", "progress", *controls, *(ISSUED + name for name in controls))
         table = dict(zip(names, np.reshape(rows, (-1, len(names))).T, strict=True))
         cameras: list[Camera] = []
         for column, rightward in CAMERAS if vehicle.side_cameras_m else CAMERAS[:1]:
@@ -129,16 +154,26 @@ def simulated_episodes(
     circuits = 1 if settings.circuit else min(settings.circuits, math.ceil(settings.frames / settings.episode_frames))
     vehicle, frames = VEHICLES[settings.vehicle], 0
     perturbation = settings.perturbation if settings.recovery else NO_PERTURBATION
+    looks, shares = list(settings.looks), np.array(list(settings.looks.values()))
     for number in range(1, circuits + 1):
         circuit = load_circuit(settings.circuit or f"random:{FIRST_TRAINING_SEED + int(rng.integers(2**40))}")
         expert = Expert(circuit.line, settings.expert or vehicle.expert)
+        calmer = Expert(circuit.line, settings.expert_without_line) if settings.expert_without_line else expert
         # Starts favour the approach to a bend.
         weights = 0.02 + np.roll(np.abs(circuit.line.curvatures), -30)
         while frames < settings.frames * number / circuits:
             timing = Timing(latency_ms=int(rng.integers(min(settings.latency_ms), max(settings.latency_ms) + 1)))
             painted = circuit if settings.circuit else replace(circuit, palette=random_palette(rng))
             along = rng.choice(len(weights), p=weights / weights.sum()) * circuit.line.spacing
-            course = Course(painted, vehicle, expert, perturbation, timing)
+            look = looks[rng.choice(len(looks), p=shares / shares.sum())] if looks else "standard"
+            mounted = replace(vehicle, camera=settings.camera_error.applied(vehicle.camera, rng))
+            course = Course(
+                with_look(painted, look, rng.uniform(160, 260) if looks else WHITE),
+                mounted,
+                calmer if "no_line" in look else expert,
+                perturbation,
+                timing,
+            )
             episode = course.drive(along, settings.episode_frames, rng, student=student() if student else None)
             frames += len(episode)
             if len(episode):

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from lapwise.brains.runtime import View
-from lapwise.core.episode import CAMERAS, Episode
+from lapwise.core.episode import CAMERAS, ISSUED, Episode
 from lapwise.core.errors import LapwiseError
 
 
@@ -48,6 +48,13 @@ class Samples:
             return values
         rightward = np.array([side for _, side in CAMERAS])[self.camera] * (self._window.side_camera_offset or 0)
         return np.asarray((values + self.controls.rightward * rightward[:, None]) * (1 - 2 * self.mirrored[:, None]))
+
+    def issued_before(self, name: str, frames: int) -> np.ndarray:
+        """The command that many frames before each sample's first, or NaN before the episode began."""
+        issued = np.concatenate([episode.table.get(ISSUED + name, episode.table[name]) for episode in self._episodes])
+        values = issued.take(self._firsts[self.episode] + self.start - frames, mode="clip")
+        sign = 1 - 2 * self.mirrored if name == self.controls.steering else 1
+        return np.where(self.start >= frames, values * sign, np.nan)
 
     def images(self, chosen: np.ndarray, view: View) -> np.ndarray:
         """Shaped (sample, frame, row, column, channel)."""

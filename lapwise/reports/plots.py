@@ -27,7 +27,7 @@ def plot_losses(epochs: pd.DataFrame, path: Path) -> None:
     axes = figure.subplots(gridspec_kw={"left": 0.17, "bottom": 0.13})
     axes.semilogy(epochs["epoch"], epochs["loss"], marker=".", label="training (balanced and augmented)")
     axes.semilogy(epochs["epoch"], epochs["validation_loss"], marker=".", label="validation")
-    axes.set(xlabel="epoch", ylabel="mean squared error of scaled labels")
+    axes.set(xlabel="epoch", ylabel="loss on scaled labels")
     axes.legend()
     save_figure(figure, path)
 

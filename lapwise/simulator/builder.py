@@ -11,7 +11,6 @@ from lapwise.simulator.palettes import PLAIN_PALETTE, Material, random_palette
 from lapwise.simulator.scene import Mesh, Palette
 
 WALL_HEIGHT_M = 0.5
-GRASS_M = 3.0
 LONGEST_PIECE_M = 3.0
 SHARPEST_PIECE_RAD = 0.06
 
@@ -21,6 +20,7 @@ class CrossSection:
     line_width_m: float = 0.11
     wall_left_m: float = 1.5
     wall_right_m: float = 1.5
+    grass_m: float = 3.0  # Beyond the walls. Past it there is no ground.
     verge_m: float = 0.0  # A painted strip at the foot of each wall.
     # Gazebo shades some walls by height, because their edges take the normals of the faces above and below.
     wall_top_tilt_rad: float = 0.0
@@ -40,6 +40,7 @@ def random_circuit(seed: int) -> Circuit:
         line_width_m=rng.uniform(0.09, 0.135),
         wall_left_m=max(1.1, half_width * rng.uniform(0.9, 1.1)),
         wall_right_m=max(1.1, half_width * rng.uniform(0.9, 1.1)),
+        grass_m=rng.choice([1.0, rng.uniform(0.5, 3), 12.0]),
         verge_m=rng.choice([0, 0, 0.05, rng.uniform(0.05, 0.4)]),
         wall_top_tilt_rad=rng.choice([0, np.pi / 2, rng.uniform(0, np.pi / 2)]),
         wall_foot_tilt_rad=rng.choice([0, 0, rng.uniform(-1, 0)]),
@@ -63,7 +64,7 @@ def build(name: str, line: Line, section: CrossSection, palette: Palette) -> Cir
 
     left, right, half = section.wall_left_m, -section.wall_right_m, section.line_width_m / 2
     floor = [
-        (Material.GRASS, left + GRASS_M, right - GRASS_M, -0.004),
+        (Material.GRASS, left + section.grass_m, right - section.grass_m, -0.004),
         (Material.ROAD, left, right, 0.0),
         (Material.LINE, half, -half, 0.002),
     ]

@@ -29,9 +29,13 @@ class Camera:
 
     def view(self, mesh: Mesh, palette: Palette, pose: Pose, view: View) -> np.ndarray:
         """What `view` makes of the full frame, without drawing the pixels that it would drop."""
-        if not view.samples_points:
+        if view.blur:
             return view.apply(self.frame(mesh, palette, pose))
-        return view.recolour(self._render(mesh, palette, pose, view.rows_of(self.frame_size[1]), view.size))
+        rows = view.rows_of(self.frame_size[1])
+        if view.interpolation == "linear":
+            return view.recolour(self._render(mesh, palette, pose, rows, view.size))
+        finer = self._render(mesh, palette, pose, rows, (2 * view.size[0], 2 * view.size[1]))
+        return view.recolour(cv2.resize(finer, view.size, interpolation=cv2.INTER_AREA))
 
     def _render(
         self, mesh: Mesh, palette: Palette, pose: Pose, rows: tuple[int, int], size: tuple[int, int]

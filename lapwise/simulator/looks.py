@@ -12,12 +12,12 @@ Look = Literal["standard", "white_line", "no_line", "no_walls", "no_line_no_wall
 WHITE = 215.0  # White paint under Gazebo's default light.
 
 
-def repainted(palette: Palette, look: Look) -> Palette:
+def _repainted(palette: Palette, look: Look, white: float) -> Palette:
     ambient, diffuse, visible = palette.ambient.copy(), palette.diffuse.copy(), palette.visible.copy()
     line, road = palette.parts == Part.LINE, palette.parts == Part.ROAD
     for part, wanted in ((line, look == "white_line"), (road, "white_road" in look)):
         if wanted:
-            ambient[part], diffuse[part] = WHITE, 0
+            ambient[part], diffuse[part] = white, 0
     if "no_line" in look:
         ambient[line], diffuse[line] = ambient[road][0], diffuse[road][0]
     if "no_walls" in look:
@@ -25,6 +25,6 @@ def repainted(palette: Palette, look: Look) -> Palette:
     return replace(palette, ambient=ambient, diffuse=diffuse, visible=visible)
 
 
-def with_look(circuit: Circuit, look: Look) -> Circuit:
+def with_look(circuit: Circuit, look: Look, white: float = WHITE) -> Circuit:
     walls = np.empty((0, 4)) if "no_walls" in look else circuit.walls
-    return replace(circuit, palette=repainted(circuit.palette, look), walls=walls)
+    return replace(circuit, palette=_repainted(circuit.palette, look, white), walls=walls)

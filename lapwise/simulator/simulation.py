@@ -1,5 +1,6 @@
 """The host's three clocks, round any car that moves in lockstep."""
 
+import math
 from collections import deque
 from typing import NamedTuple, Protocol
 
@@ -13,6 +14,7 @@ from lapwise.simulator.line import Line
 from lapwise.simulator.steward import Goal, Outcome, Steward
 
 CAMERA_MS = 50
+TICK_MS = 10  # Things happen on this grid, which is how Gazebo's laps were found to match the published ones.
 OVERSLEEP_MS = 0.5  # The host's loops sleep a little long, so their phases sweep past the camera's.
 LARGEST_COMMAND = 1000.0
 
@@ -38,6 +40,10 @@ class BrainFailure(Exception):
 
 class Driver(Protocol):
     def command(self, sighting: Sighting) -> Command: ...
+
+
+def _on_grid(milliseconds: float) -> int:
+    return math.ceil(milliseconds / TICK_MS) * TICK_MS
 
 
 def is_sane(command: Command) -> bool:
@@ -70,6 +76,12 @@ class Simulation:
     def seconds(self) -> float:
         return self._now_ms / 1000
 
+    @property
+    def command_matters(self) -> bool:
+        """False if the pilot's next cycle, on a new frame, will replace this command before the publisher looks."""
+        next_cycle = _on_grid(self._next_pilot + self._pilot_ms)
+        return self._pilot_ms < CAMERA_MS or _on_grid(self._next_publish) < next_cycle
+
     def step(self, command: Command) -> None:
         if not is_sane(command):
             self.steward.outcome = Outcome.BRAIN_ERROR
@@ -79,12 +91,13 @@ class Simulation:
         self._run_to_next_cycle()
 
     def _run_to_next_cycle(self) -> None:
-        while self._now_ms < int(self._next_pilot) and not self.steward.outcome:
-            while self._now_ms >= int(self._next_publish):
+        cycle = _on_grid(self._next_pilot)
+        while self._now_ms < cycle and not self.steward.outcome:
+            while self._now_ms >= self._next_publish:
                 self._published = self._asked
                 self._next_publish += self._publisher_ms
             next_frame = (self._now_ms // CAMERA_MS + 1) * CAMERA_MS
-            until = min(next_frame, int(self._next_pilot), int(self._next_publish))
+            until = min(next_frame, cycle, _on_grid(self._next_publish))
             self.pose, touched_wall = self._car.drive(self._published, until - self._now_ms)
             self._now_ms = until
             self.steward.observe(until / 1000, self.pose, self._published, touched_wall, keep=until == next_frame)

@@ -15,16 +15,14 @@ FRESH_STARTS = 0.25
 WARM_UP_SHARE = 0.03
 
 
-class CarriedState(keras.Model):
-    """Starts most training sequences from the state in which the last batch ended.
+class OnSequences(keras.Model):
+    """Trains a network with memory, starting most sequences from the state in which the last batch ended.
 
     So the network meets states as old as those of a long drive, and learns to recover from a memory of somewhere else.
     """
 
-    def __init__(self, network: Any, sequences: int, steps: int, in_halves: bool) -> None:
-        """`in_halves` runs a batch as two, side by side, which keeps a processor's cores busier."""
+    def __init__(self, network: Any, sequences: int, steps: int) -> None:
         super().__init__()
-        self._halves = in_halves
         self.network, self._steps = network, steps
         self._seeds = keras.random.SeedGenerator()
         self.carried = [
@@ -33,29 +31,45 @@ class CarriedState(keras.Model):
         ]
         self.built = True
 
-    def call(self, images: Any, training: bool = False) -> Any:
-        if training and self._halves:
-            return ops.concatenate([self.network([half], training=True) for half in ops.split(images, 2)])
-        states = [ops.zeros((ops.shape(images)[0] // self._steps, state.shape[1])) for state in self.carried]
-        if training and self.carried:
-            kept = keras.random.uniform((self.carried[0].shape[0], 1), seed=self._seeds) > FRESH_STARTS
-            states = [ops.where(kept, state, 0.0) for state in self.carried]
-        outputs, *reached = keras.tree.flatten(self.network([images, *states], training=training))
-        if training:
-            for variable, state in zip(self.carried, reached, strict=True):
-                variable.assign(ops.stop_gradient(state))
+    def call(self, inputs: list[Any], training: bool = False) -> Any:
+        (images,) = inputs
+        if not training:
+            states = [ops.zeros((ops.shape(images)[0] // self._steps, state.shape[1])) for state in self.carried]
+            return self.network([images, *states])[0]
+        kept = keras.random.uniform((self.carried[0].shape[0], 1), seed=self._seeds) > FRESH_STARTS
+        outputs, *reached = self.network(
+            [images, *(ops.where(kept, state, 0.0) for state in self.carried)], training=True
+        )
+        for variable, state in zip(self.carried, reached, strict=True):
+            variable.assign(ops.stop_gradient(state))
         return outputs
+
+
+class OnFrames(keras.Model):
+    """Trains a network without memory, on the parts of a batch side by side, which keeps a processor's cores busier."""
+
+    def __init__(self, network: Any, parts: int) -> None:
+        super().__init__()
+        self.network, self._parts = network, parts
+        self.built = True
+
+    def call(self, inputs: list[Any], training: bool = False) -> Any:
+        parts = zip(*(ops.split(tensor, self._parts if training else 1) for tensor in inputs), strict=True)
+        return ops.concatenate([keras.tree.flatten(self.network(list(part), training=training))[0] for part in parts])
 
 
 class Learner:
     def __init__(self, recipe: Recipe, total_batches: int) -> None:
         keras.utils.set_random_seed(recipe.seed)
-        settings, steps = recipe.training, recipe.sequences.length
+        settings, steps, backend = recipe.training, recipe.sequences.length, keras.backend.backend()
         self.network = build_network(recipe.network, recipe.view.build().shape, len(recipe.wanted_outputs), steps)
-        divisible = steps == 1 and settings.batch_size % 2 == 0 and not recipe.network.input_batch_norm
-        in_halves = divisible and keras.backend.backend() == "tensorflow"
-        self._model = CarriedState(self.network, settings.batch_size // steps, steps, in_halves)
+        if recipe.network.is_recurrent:
+            self._model = OnSequences(self.network, settings.batch_size // steps, steps)
+        else:
+            divisible = settings.batch_size % 2 == 0 and not recipe.network.input_batch_norm
+            self._model = OnFrames(self.network, 2 if divisible and backend == "tensorflow" else 1)
         self._output_weights = np.array([output.weight for output in recipe.wanted_outputs.values()], np.float32)
+        self._squared = settings.loss == "mse"
         rate = settings.learning_rate
         if settings.schedule == "cosine":
             warm_up = int(WARM_UP_SHARE * total_batches)
@@ -65,20 +79,25 @@ class Learner:
         optimiser = keras.optimizers.Adam(rate, global_clipnorm=settings.gradient_clip)
         optimiser.build(self._model.trainable_variables)
         # XLA's convolutions are several times slower than TensorFlow's own on a processor.
-        self._model.compile(optimiser, self._loss, jit_compile=keras.backend.backend() == "jax")
+        self._model.compile(optimiser, self._loss, jit_compile=backend == "jax")
 
     def _loss(self, labels: Any, predictions: Any) -> Any:
-        return ops.mean(ops.square(predictions - labels) * self._output_weights, axis=-1)
+        errors = predictions - labels
+        if self._squared:
+            return ops.mean(ops.square(errors) * self._output_weights, axis=-1)
+        # Outputs are clipped when driving, so going past the top of the range is no error where the label lies there.
+        errors = ops.where(labels >= 1, ops.minimum(errors, 0), errors)
+        return ops.mean(ops.abs(errors) * self._output_weights, axis=-1)
 
     def learn(self, batch: Batch) -> float:
         self._model.reset_metrics()
-        return float(self._model.train_on_batch(batch.images, batch.labels, batch.weights))
+        return float(self._model.train_on_batch(_inputs(batch), batch.labels, batch.weights))
 
     def validation_loss(self, batches: Iterable[Batch]) -> float:
         total = weight = 0.0
         for batch in batches:
-            errors = np.square(self._model.predict_on_batch(batch.images) - batch.labels) * self._output_weights
-            total, weight = total + float(errors.mean(axis=1) @ batch.weights), weight + float(batch.weights.sum())
+            losses = ops.convert_to_numpy(self._loss(batch.labels, self._model.predict_on_batch(_inputs(batch))))
+            total, weight = total + float(losses @ batch.weights), weight + float(batch.weights.sum())
         return total / weight
 
     def state(self) -> list[np.ndarray]:
@@ -92,3 +111,7 @@ class Learner:
     def _variables(self) -> list[Any]:
         metrics = {id(variable) for variable in self._model.metrics_variables}
         return [v for v in self._model.variables if id(v) not in metrics] + list(self._model.optimizer.variables)
+
+
+def _inputs(batch: Batch) -> list[np.ndarray]:
+    return [batch.images, batch.last_commands] if batch.last_commands.size else [batch.images]

@@ -20,7 +20,7 @@ WARM_UP_WEIGHT = 0.1
 BLACKOUTS_PER_FRAME = 0.015
 
 # Separate streams of the recipe's seed, so that changing one stage leaves the others as they were.
-SIMULATOR, SPLIT, BALANCE, ORDER, AUGMENT, VALIDATE = range(6)
+SIMULATOR, SPLIT, BALANCE, ORDER, AUGMENT, VALIDATE, DAGGER = range(7)
 
 
 class Batch(NamedTuple):
@@ -29,6 +29,7 @@ class Batch(NamedTuple):
     images: np.ndarray
     labels: np.ndarray  # Scaled to 0-1.
     weights: np.ndarray
+    last_commands: np.ndarray  # As the network is told them; no columns if it is not.
 
 
 def stream(recipe: Recipe, *key: int) -> np.random.Generator:
@@ -40,7 +41,7 @@ class Pipeline:
         """`outputs` are the ranges of a brain that is being fine-tuned."""
         self._recipe, self._view = recipe, recipe.view.build()
         length = recipe.sequences.length
-        if length > 1 and not all(episode.in_order for episode in episodes):
+        if recipe.needs_driving_order and not all(episode.in_order for episode in episodes):
             raise LapwiseError(
                 f"Recipe {recipe.name} learns from sequences, but these frames are shuffled. "
                 "Give the folder that holds them in driving order."
@@ -61,10 +62,10 @@ class Pipeline:
 
     def add(self, episodes: list[Episode]) -> None:
         """Train on these too from now on."""
-        self._episodes += episodes
+        self._episodes += [episode for episode in episodes if len(episode) >= self._window.length]
         self.training = Samples(self._episodes, self._window)
         self.balancer = Balancer(self.training, self._recipe.balancing, stream(self._recipe, BALANCE))
-        self._labels = self._scaled_labels(self.training)
+        self._labels, self._last_commands = self._scaled_labels(self.training), self._commands_before(self.training)
         self._passes: dict[int, np.ndarray] = {}
 
     @property
@@ -93,27 +94,33 @@ class Pipeline:
         if self._recipe.blind_frames:
             for sequence, frame in np.argwhere(rng.random(images.shape[:2]) < BLACKOUTS_PER_FRAME):
                 images[sequence, frame + 1 : frame + 1 + rng.integers(1, self._recipe.blind_frames + 1)] = 0
-        return self._folded(images, self._labels[chosen])
+        return self._folded(images, self._labels[chosen], self._last_commands[chosen])
 
     def validation_batches(self) -> Iterator[Batch]:
         """The same each time: never mirrored, balanced or augmented."""
         limit = self._recipe.training.validation_frames
         chosen = stream(self._recipe, VALIDATE).permutation(len(self.validation))
         chosen = np.sort(chosen[: math.ceil(limit / self._window.length) if limit else None])
-        labels = self._scaled_labels(self.validation)
+        labels, last_commands = self._scaled_labels(self.validation), self._commands_before(self.validation)
         for first in range(0, len(chosen), self._sequences_per_batch):
             some = chosen[first : first + self._sequences_per_batch]
-            yield self._folded(self.validation.images(some, self._view._replace(colour="rgb")), labels[some])
+            yield self._folded(
+                self.validation.images(some, self._view._replace(colour="rgb")), labels[some], last_commands[some]
+            )
 
-    def _folded(self, images: np.ndarray, labels: np.ndarray) -> Batch:
+    def _folded(self, images: np.ndarray, labels: np.ndarray, last_commands: np.ndarray) -> Batch:
         recoloured = self._view.recolour(images.reshape(-1, *images.shape[3:])).reshape(-1, *self._view.shape)
-        return Batch(recoloured, labels.reshape(len(recoloured), -1), np.tile(self._frame_weights, len(labels)))
+        weights = np.tile(self._frame_weights, len(labels))
+        return Batch(recoloured, labels.reshape(len(recoloured), -1), weights, last_commands)
 
     def _scaled_labels(self, samples: Samples) -> np.ndarray:
-        scaled = [
-            (samples.column(output.name) - output.low) / ((output.high - output.low) or 1) for output in self.outputs
-        ]
-        return np.clip(np.stack(scaled, axis=-1), 0, 1).astype(np.float32)  # Only a side camera's offset can overshoot.
+        scaled = np.stack([output.scaled(samples.column(output.name)) for output in self.outputs], axis=-1)
+        return np.clip(scaled, 0, 1).astype(np.float32)  # Only a side camera's offset can overshoot.
+
+    def _commands_before(self, samples: Samples) -> np.ndarray:
+        ages = range(self._recipe.network.last_commands, 0, -1)
+        scaled = [output.scaled(samples.issued_before(output.name, age)) for age in ages for output in self.outputs]
+        return np.nan_to_num(2 * np.reshape(scaled, (len(scaled), len(samples))).T - 1).astype(np.float32)
 
     def _fit_range(self, name: str, fixed: tuple[float, float] | None, episodes: list[Episode]) -> Output:
         offset = None if fixed else self._window.side_camera_offset

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from lapwise.brains.settings import NetworkSettings, ViewSettings
 from lapwise.core.settings import Settings, find_settings, read_with_bases, validated, with_overrides
@@ -44,10 +44,19 @@ class TrainingSettings(Settings):
     epochs: int = Field(ge=1, le=100_000)
     batches_per_epoch: int | None = Field(None, ge=1)  # One pass over the data if not given.
     learning_rate: float = Field(gt=0, le=1)
+    loss: Literal["mse", "mae"] = "mse"
     schedule: Literal["constant", "cosine"] = "constant"
     gradient_clip: float | None = Field(None, gt=0)
     patience: int | None = Field(None, ge=1)  # Epochs with no better validation loss before it stops.
     validation_frames: int | None = Field(None, ge=1)  # The most that are scored after each epoch.
+    validation_laps: int = Field(0, ge=0, le=1000)  # Driven after each epoch. If any, they choose the best one.
+
+
+class DaggerSettings(Settings):
+    """After an epoch, the student drives in the simulator and the expert labels what it saw."""
+
+    frames: int = Field(ge=100, le=10_000_000)  # In each round.
+    after_epochs: list[PositiveInt] | None = None  # After every one but the last, if not given.
 
 
 class Recipe(Settings):
@@ -61,6 +70,7 @@ class Recipe(Settings):
     augmentation: dict[str, dict[str, object] | None] = {}
     network: NetworkSettings
     training: TrainingSettings
+    dagger: DaggerSettings | None = None
 
     @property
     def wanted_outputs(self) -> dict[str, OutputSettings]:
@@ -82,7 +92,15 @@ class Recipe(Settings):
             raise ValueError("sequences.warm_up must be less than sequences.length")
         if self.view.colour == "saturation" and self.network.normalisation == "imagenet":
             raise ValueError("a saturation view has one channel, so network.normalisation cannot be imagenet")
+        if self.network.last_commands and (length > 1 or not self.network.dense):
+            raise ValueError("network.last_commands needs a dense layer, and single frames rather than sequences")
+        if (self.dagger or self.training.validation_laps) and self.data.simulator is None:
+            raise ValueError("dagger and training.validation_laps drive in the simulator, so they need data.simulator")
         return self
+
+    @property
+    def needs_driving_order(self) -> bool:
+        return self.sequences.length > 1 or self.network.last_commands > 0
 
     @property
     def blind_frames(self) -> int:

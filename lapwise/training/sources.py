@@ -19,4 +19,4 @@ def load_episodes(recipe: Recipe) -> list[Episode]:
 
 def load_recorded(recipe: Recipe) -> Dataset:
     data = recipe.data
-    return load_dataset(data.paths, recipe.view.build(), recipe.sequences.length > 1, data.exclude, data.least_speed)
+    return load_dataset(data.paths, recipe.view.build(), recipe.needs_driving_order, data.exclude, data.least_speed)

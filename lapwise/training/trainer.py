@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
+
 from lapwise.brains.brain_file import BRAIN_FILE, BrainFile, Description, load_brain
 from lapwise.core.errors import LapwiseError
 from lapwise.core.folders import claim_folder
@@ -17,6 +19,7 @@ from lapwise.core.progress import console, progress_bar
 from lapwise.training.checkpoints import Progress, load_checkpoint, save_checkpoint
 from lapwise.training.logs import log_epoch
 from lapwise.training.pipeline import Pipeline
+from lapwise.training.practice import dagger_round, drives_after, validation_laps
 from lapwise.training.recipe import Recipe
 from lapwise.training.sources import load_episodes
 
@@ -74,7 +77,7 @@ class Training:
         self._parent = parent
         if parent:
             self._learner.network.set_weights(parent.weights())
-        self._progress = Progress()
+        self._progress, self._rounds_added = Progress(), 0
         self._saved_at = time.monotonic()
 
     def run(self) -> None:
@@ -88,8 +91,19 @@ class Training:
                 if self._progress.epochs_since_best == settings.patience:
                     console.print(f"Stopped early: no gain in {settings.patience} epochs.")
                     break
+                self._add_student_driving()
                 self._learn_for_an_epoch(advance)
                 self._close_epoch()
+
+    def _student(self, epoch: int) -> Path:
+        return self._folder / "checkpoints" / f"epoch-{epoch}.onnx"
+
+    def _add_student_driving(self) -> None:
+        """The DAgger rounds so far. They are not stored: after a resume, the saved students drive them again."""
+        for epoch in range(self._rounds_added + 1, len(self._progress.epochs) + 1):
+            if drives_after(self._recipe, epoch):
+                self._pipeline.add(dagger_round(self._recipe, load_brain(self._student(epoch)), epoch))
+            self._rounds_added = epoch
 
     def _learn_for_an_epoch(self, advance: Callable[[], None]) -> None:
         progress = self._progress
@@ -108,12 +122,17 @@ class Training:
 
     def _close_epoch(self) -> None:
         progress = self._progress
+        epoch, laps = len(progress.epochs) + 1, self._recipe.training.validation_laps
         row = {
-            "epoch": len(progress.epochs) + 1,
+            "epoch": epoch,
             "loss": progress.epoch_loss_sum / self._epoch_batches,
             "validation_loss": self._learner.validation_loss(self._pipeline.validation_batches()),
-            "seconds": round(progress.seconds + time.monotonic() - self._saved_at, 1),
         }
+        if laps or drives_after(self._recipe, epoch):
+            self._write_brain(self._learner.network.get_weights(), row, self._student(epoch))
+        if laps:
+            row |= validation_laps(self._recipe, load_brain(self._student(epoch)))
+        row["seconds"] = round(progress.seconds + time.monotonic() - self._saved_at, 1)
         progress.epochs, progress.epoch_loss_sum = [*progress.epochs, row], 0.0
         if progress.epochs_since_best == 0:
             save_checkpoint(self._best, self._learner.network.get_weights(), progress)
@@ -126,10 +145,14 @@ class Training:
         save_checkpoint(self._last, self._learner.state(), self._progress)
 
     def export(self) -> Path:
+        weights, progress = load_checkpoint(self._best)
+        self._write_brain(weights, progress.epochs[-1], self._folder / BRAIN_FILE)
+        return self._folder / BRAIN_FILE
+
+    def _write_brain(self, weights: list[np.ndarray], epoch: dict[str, float], path: Path) -> None:
         from lapwise.brains.export import export_weights
 
         recipe = self._recipe
-        weights, progress = load_checkpoint(self._best)
         # Brain files get shared, so they name their datasets without saying where those are kept.
         public = recipe.model_dump(mode="json", exclude={"data": {"paths", "exclude"}})
         description = Description(
@@ -144,11 +167,10 @@ class Training:
                 "recipe": public,
                 "data": [path.resolve().name for path in recipe.data.paths] or "random circuits",
                 "fine_tuned_from": self._parent and self._parent.fingerprint,
-                "best_epoch": progress.epochs[-1],
+                "best_epoch": epoch,
             },
         )
-        export_weights(description, weights, self._folder / BRAIN_FILE)
-        return self._folder / BRAIN_FILE
+        export_weights(description, weights, path)
 
 
 @contextmanager

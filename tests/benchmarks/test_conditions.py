@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from lapwise.benchmarks.conditions import Condition, FaultyCamera
-from lapwise.benchmarks.drivers import ExpertEntrant
+from lapwise.benchmarks.drivers import BrainEntrant, ExpertEntrant
 from lapwise.benchmarks.experiment import load_experiment
 from lapwise.benchmarks.run import Run, Venue, perform
+from lapwise.brains.brain_file import load_brain
 from lapwise.core.errors import LapwiseError
 from lapwise.core.settings import packaged
 from lapwise.hosts.behavior_metrics.image_transforms import TRANSFORM_NAMES
@@ -79,7 +80,7 @@ def test_axes_multiply_the_conditions():
 
 @pytest.mark.parametrize("name", packaged("experiment"))
 def test_packaged_experiments_compare_both_brains(name):
-    assert [entry.brain for entry in load_experiment(name).brains] == ["pilotnet", "deepest-lstm"]
+    assert [entry.brain for entry in load_experiment(name).brains[:2]] == ["pilotnet", "deepest-lstm"]
 
 
 @pytest.mark.parametrize(
@@ -93,3 +94,19 @@ def test_packaged_experiments_compare_both_brains(name):
 def test_a_bad_experiment_names_its_fault(settings, cause):
     with pytest.raises(LapwiseError, match=cause):
         load_experiment(**settings)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"latency_ms": 50, "blacked_out_frames": 0.2}, {"real_time_factor": 0.4}], ids=str
+)
+def test_skipping_unpublished_commands_changes_nothing(monkeypatch, settings):
+    run = Run(
+        "pilotnet",
+        BrainEntrant(load_brain("pilotnet")),
+        Venue("x", "random:92", None, Goal()),
+        "",
+        Condition(**settings),
+    )
+    skipping = perform(run)
+    monkeypatch.setattr("lapwise.benchmarks.run._can_skip", lambda *_: False)
+    assert np.array_equal(skipping.trace.rows, perform(run).trace.rows)

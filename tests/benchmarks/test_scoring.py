@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -113,3 +114,12 @@ def test_a_bad_trace_names_its_fault(tmp_path, content, cause):
     (tmp_path / "run.csv").write_text(content)
     with pytest.raises(LapwiseError, match=cause):
         score(tmp_path / "run.csv", "meadow")
+
+
+def test_a_bag_whose_index_was_appended_by_another_library_is_read(tmp_path):
+    cli("bench", "--brain", "expert", "--circuit", "meadow", "--repetitions", 1, "--bags", "--out", tmp_path)
+    bag = tmp_path / "bags" / "000000.bag"
+    content = bag.read_bytes()
+    *_, last = re.finditer(rb"(\t\0\0\0conn=.{4})(\n\0\0\0count=.{4})", content, re.DOTALL)
+    bag.write_bytes(content[: last.start()] + last[2] + last[1] + content[last.end() :])
+    assert score(bag)[0].row["outcome"] == "finished"

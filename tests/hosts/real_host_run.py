@@ -13,6 +13,7 @@ import sys
 import time
 
 sys.path.insert(0, ".")
+sys.excepthook = lambda *error: (sys.__excepthook__(*error), os._exit(1))  # The host's threads never end.
 
 from pilot_gazebo import PilotGazebo
 from utils.configuration import Config
@@ -43,4 +44,4 @@ while driven < 440 and time.time() < deadline:
     time.sleep(0.05)
 controller.stop_recording_metrics()
 print(json.dumps({"metrics": controller.experiment_metrics, "bag": controller.experiment_metrics_filename}), flush=True)
-os._exit(0)  # The host's threads never end.
+os._exit(0)

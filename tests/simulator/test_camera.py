@@ -10,7 +10,11 @@ from lapwise.simulator.catalogue import JDEROBOT_CIRCUITS, load_circuit
 from lapwise.simulator.looks import with_look
 from tests.helpers import cli
 
-VIEWS = [View((200, 66), (240, 480)), View((100, 50), (240, 480)), View((96, 32), (208, 304), colour="yuv")]
+VIEWS = [
+    View((200, 66), (240, 480)),
+    View((100, 50), (240, 480)),
+    View((160, 40), (208, 288), interpolation="area", colour="yuv"),
+]
 
 
 def red(image):

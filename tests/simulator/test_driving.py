@@ -72,7 +72,7 @@ def test_frames_are_as_old_as_the_latency_and_commands_change_every_80_ms(latenc
         ages.append(1000 * (simulation.seconds - simulation.sighting.stamp))
         simulation.step(Command(1 + cycle / 1000, 0))
     assert latency_ms - 0.01 <= min(ages) and max(ages) < latency_ms + 50
-    assert np.mean(ages) == pytest.approx(latency_ms + 25, abs=2)
+    assert np.mean(ages) == pytest.approx(latency_ms + 20, abs=2)
     assert len(set(simulation.steward.trace().commands[:, 0])) == pytest.approx(simulation.seconds / 0.0805, abs=3)
 
 

@@ -62,7 +62,7 @@ def test_both_recipes_crop_at_the_horizon_and_use_the_six_augmentations(name, si
 def test_labels_follow_their_frames_and_mirrors_negate_w(name):
     source = episode(0, 1000)
     pipeline, mirrored_share = Pipeline(load_recipe(name, PLAIN), [source]), []
-    for images, labels, _ in one_pass(pipeline):
+    for images, labels, *_ in one_pass(pipeline):
         numbers, mirrored = numbers_in(images), images[:, 0, -1, 2] == 255
         v, w = (
             output.low + labels[:, index] * (output.high - output.low) for index, output in enumerate(pipeline.outputs)

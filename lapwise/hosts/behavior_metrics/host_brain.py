@@ -30,7 +30,7 @@ class HostBrain:
         )
         self._transform = (config or {}).get("ImageTranform")  # The host's spelling.
         runtime = Runtime(self._find_model(model or getattr(handler, "model", None)))
-        self._odometry = _odometry_of(sensors) if runtime.is_recurrent else None
+        self._odometry = _odometry_of(sensors) if runtime.remembers_frames else None
         self._position: tuple[float, float] | None = None
         self._scaled_command: list[float] | None = None
         self._suddenness: list[float] = []

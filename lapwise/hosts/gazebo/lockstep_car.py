@@ -18,13 +18,13 @@ from lapwise.core.trace import Command, Pose, wrap_angle
 from lapwise.hosts.gazebo.toolchain import gazebo_prefix, lockstep_program
 from lapwise.simulator.car import TakenPhoto
 from lapwise.simulator.catalogue import asset_roots, find_world
+from lapwise.simulator.simulation import TICK_MS
 from lapwise.simulator.world_file import model_folders, world_path
 
 PLACE, DRIVE_AND_RENDER, DRIVE = range(3)
 FRAME = (480, 640, 3)
 PATIENCE_S = 120
-CHECK_MS = 10
-# Free of the walls, the car follows its command to a fraction of a millimetre in that time.
+# Free of the walls, the car follows its command to a fraction of a millimetre in a tick.
 SLIP_M, TWIST_RAD, TIPPED_RAD = 0.004, 0.004, 0.2
 # Gazebo listens on every interface, so it gets a network of its own, and a display that exists only there.
 LAUNCH = """ip link set lo up && exec 9<&0 &&
@@ -90,8 +90,8 @@ class GazeboCar:
         return self._pose
 
     def drive(self, command: Command, milliseconds: int) -> tuple[Pose, bool]:
-        for done in range(0, milliseconds, CHECK_MS):
-            step_ms, before = min(CHECK_MS, milliseconds - done), self._pose
+        for done in range(0, milliseconds, TICK_MS):
+            step_ms, before = min(TICK_MS, milliseconds - done), self._pose
             self._pose, tilt = self._ask(DRIVE, *command, step_ms)
             if tilt > TIPPED_RAD or _was_pushed(before, self._pose, command, step_ms / 1000):
                 return self._pose, True

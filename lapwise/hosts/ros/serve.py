@@ -11,9 +11,7 @@ from lapwise.hosts.behavior_metrics.facts import CAMERA_TOPIC, CLOCK_TOPIC, MOTO
 from lapwise.hosts.ros.node import join, twist
 from lapwise.simulator.car import BuiltInCar
 from lapwise.simulator.circuit import Circuit
-from lapwise.simulator.simulation import CAMERA_MS, is_sane
-
-TICK_MS = 10
+from lapwise.simulator.simulation import CAMERA_MS, TICK_MS, is_sane
 
 
 class Server:

@@ -1,0 +1,53 @@
+"""A brain in training at the wheel: DAgger rounds, and the laps that choose its best epoch."""
+
+import numpy as np
+
+from lapwise.benchmarks.conditions import Condition
+from lapwise.benchmarks.drivers import BrainDriver, BrainEntrant
+from lapwise.benchmarks.run import Run, Venue, perform
+from lapwise.brains.brain_file import BrainFile
+from lapwise.core.episode import Episode
+from lapwise.datasets.rollouts import FIRST_TRAINING_SEED, simulated_episodes
+from lapwise.simulator.steward import Goal
+from lapwise.simulator.vehicles import VEHICLES, vehicle_for
+from lapwise.training.pipeline import DAGGER, stream
+from lapwise.training.recipe import Recipe
+
+FIRST_VALIDATION_SEED = FIRST_TRAINING_SEED - 10**6
+LAP_PATIENCE_S = 120
+# A lap costs its time over the time at top speed, plus these.
+COST_PER_METRE_OFF = 3.0
+COST_OF_FAILING = 10.0
+
+
+def drives_after(recipe: Recipe, epoch: int) -> bool:
+    dagger = recipe.dagger
+    return bool(dagger and epoch < recipe.training.epochs and epoch in (dagger.after_epochs or [epoch]))
+
+
+def dagger_round(recipe: Recipe, student: BrainFile, epoch: int) -> list[Episode]:
+    assert recipe.data.simulator and recipe.dagger
+    settings = recipe.data.simulator.model_copy(update={"frames": recipe.dagger.frames})
+    runtime, vehicle = student.runtime(), vehicle_for(student, only=VEHICLES[settings.vehicle])
+    return list(simulated_episodes(settings, stream(recipe, DAGGER, epoch), lambda: BrainDriver(runtime, vehicle)))
+
+
+def validation_laps(recipe: Recipe, brain: BrainFile) -> dict[str, float]:
+    """The same laps each time, on random circuits that are never trained on, in the recipe's looks and latencies."""
+    settings, laps = recipe.data.simulator, recipe.training.validation_laps
+    assert settings
+    entrant = BrainEntrant(brain, vehicle_for(brain))
+    top_speed, looks = (settings.expert or entrant.vehicle.expert).top_speed, list(settings.looks) or ["standard"]
+    rows = []
+    for lap, latency_ms in enumerate(np.linspace(*settings.latency_ms, laps).round().tolist()):
+        name, condition = (
+            f"random:{FIRST_VALIDATION_SEED + lap}",
+            Condition(look=looks[lap % len(looks)], latency_ms=latency_ms),
+        )
+        rows.append(
+            perform(Run(brain.name, entrant, Venue(name, name, None, Goal(1, LAP_PATIENCE_S)), "", condition)).row
+        )
+    finished = [row for row in rows if row["outcome"] == "finished"]
+    cost = sum(top_speed / row["average_speed"] + COST_PER_METRE_OFF * row["position_mae_m"] for row in finished)
+    cost += sum(COST_OF_FAILING + 1 - row["percentage_completed"] / 100 for row in rows if row["outcome"] != "finished")
+    return {"laps_finished": len(finished), "lap_cost": cost / laps}
