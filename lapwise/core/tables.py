@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from lapwise.core.files import read_text
 PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 GROUPED_NUMBER = re.compile(r"[+-]?\d{1,3}(?P<group>[.,' ])\d{3}((?P=group)\d{3})*((?!(?P=group))[.,]\d+)?")
-TYPOGRAPHY = str.maketrans({"\u2212": "-", "\u2013": "-", "\u00a0": " ", "\u202f": " ", "\u2019": "'"})
+TYPOGRAPHY = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2019": "'"})
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -36,7 +37,8 @@ def read_rows(path: Path) -> list[Row]:
                 cells.pop()
             if reader.line_num > line + 5:
                 raise LapwiseError(f"{path}, line {line}: a quotation mark opens here and swallows the rows below.")
-            if cells and not cells[0].startswith("#"):
+            # A wide row that starts with # is a header as NumPy writes it, or holds a spreadsheet's error.
+            if cells and not (cells[0].startswith(("#", "```")) and len(cells) < 3):
                 rows.append(Row(line, cells))
             line = reader.line_num + 1
     except csv.Error as error:
@@ -79,7 +81,7 @@ def read_numbers(path: Path, rows: Sequence[Row], columns: Sequence[int]) -> lis
     try:
         return [[float(cell) for cell in row] for row in cells]
     except ValueError:
-        cells = [[cell.translate(TYPOGRAPHY).strip().lstrip("'") for cell in row] for row in cells]
+        cells = [[_plain(cell) for cell in row] for row in cells]
     marks = {
         max(".,", key=cell.rfind)
         for row in cells
@@ -89,6 +91,12 @@ def read_numbers(path: Path, rows: Sequence[Row], columns: Sequence[int]) -> lis
     return [
         [_number(cell, marks, f"{path}, line {row.line}") for cell in own] for row, own in zip(rows, cells, strict=True)
     ]
+
+
+def _plain(cell: str) -> str:
+    """Less a word processor's typography and a spreadsheet's ways of showing a negative."""
+    text = unicodedata.normalize("NFKC", cell).translate(TYPOGRAPHY).strip().lstrip("'")
+    return re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)
 
 
 def _number(cell: str, decimal_marks: set[str], where: str) -> float:

@@ -20,7 +20,7 @@ def histograms(recorded: dict[str, np.ndarray], balanced: dict[str, np.ndarray])
             shares = 100 * np.histogram(sample, edges)[0] / max(1, len(sample))
             axes.stairs(shares, edges, fill=True, alpha=0.55, color=colour, label=label)
         axes.set(xlabel=name, ylabel="% of frames")
-    figure.axes[0].legend()
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False)
     return _png(figure)
 
 

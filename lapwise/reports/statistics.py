@@ -56,7 +56,10 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
     summary["finish_rate"] = summary["finished"] / summary["runs"]
     summary["finish_rate_low"], summary["finish_rate_high"] = wilson_interval(summary["finished"], summary["runs"])
     for name in METRICS:
-        summary[name], summary[f"{name}_margin"] = cells[name].mean(), _margin(cells[name].std(), cells[name].count())
+        summary[name], summary[f"{name}_margin"] = (
+            cells[name].mean(),
+            _margin(cells[name].std(), cells[name].count(), cells[name].count() - 1),
+        )
     failures = runs[~runs["finished"]].groupby(CELL)["outcome"]
     causes = {
         cell: ", ".join(f"{count} {cause}" for cause, count in found.value_counts().items()) for cell, found in failures
@@ -95,8 +98,8 @@ def paired_differences(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
         keys = [ours[key] for key in by] or [pd.Series("all", ours.index, name="scope")]
         for name in ("finished", "lap_seconds", "completed_distance", "orientation_mae_deg", "position_mae_m"):
             difference = ours[name].astype(float) - theirs[name].astype(float)
-            found = difference.groupby(keys, sort=False).agg(pairs="count", difference="mean", spread="std")
-            found["margin"] = _margin(found.pop("spread"), found["pairs"])
+            found = difference.groupby(keys, sort=False).agg(pairs="count", difference="mean")
+            found["margin"] = _paired_margin(difference, keys, [ours["circuit"], ours["condition"]])
             found["clear"] = found["difference"].abs() > np.maximum(found["margin"], 0.5 * 10.0 ** -_digits(name))
             if (
                 name == "finished"
@@ -115,5 +118,17 @@ def _digits(name: str) -> int:
     return METRICS[name].digits if name in METRICS else 2
 
 
-def _margin(deviation: pd.Series, count: pd.Series) -> pd.Series:
-    return special.stdtrit((count - 1).where(count > 1).astype(float), UPPER) * deviation / np.sqrt(count)
+def _paired_margin(difference: pd.Series, groups: list[pd.Series], cells: list[pd.Series]) -> pd.Series:
+    """Circuits and conditions were chosen, not drawn, so the noise is the spread within each.
+
+    Without repetitions, the spread between them has to stand in for it.
+    """
+    within, overall = difference.groupby(cells), difference.groupby(groups, sort=False)
+    squares = ((difference - within.transform("mean")) ** 2).groupby(groups, sort=False).sum()
+    freedom = (difference.notna() * (1 - 1 / within.transform("count"))).groupby(groups, sort=False).sum().round()
+    pooled = _margin(np.sqrt(squares / freedom.where(freedom > 0)), overall.count(), freedom)
+    return pooled.fillna(_margin(overall.std(), overall.count(), overall.count() - 1))
+
+
+def _margin(deviation: pd.Series, count: pd.Series, freedom: pd.Series) -> pd.Series:
+    return special.stdtrit(freedom.where(freedom > 0).astype(float), UPPER) * deviation / np.sqrt(count)

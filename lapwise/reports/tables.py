@@ -86,7 +86,7 @@ def differences_table(differences: pd.DataFrame) -> Table:
 def figure(value: float, margin: float, digits: int, sign: str = "") -> str:
     if math.isnan(value):
         return "-"
-    return f"{value:{sign}.{digits}f}" + ("" if math.isnan(margin) else f" ± {margin:.{digits}f}")
+    return f"{value:{sign}z.{digits}f}" + ("" if math.isnan(margin) else f" ± {margin:.{digits}f}")
 
 
 def print_table(table: Table) -> None:

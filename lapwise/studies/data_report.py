@@ -36,15 +36,21 @@ def data_report(
 ) -> Path:
     """Writes `report.html`, and with a brain `worst.txt`, which can start an exclusion list."""
     folder, driver = Path(out), load_brain(brain) if brain else None
-    dataset = load_dataset([path], driver.description.view.build() if driver else None, exclude=exclude)
+    view = driver.description.view.build() if driver else None
+    dataset = load_dataset([path], view, exclude=exclude)
     chosen = load_recipe(recipe, overrides) if recipe else _usual_recipe(dataset, overrides)
     pairs = predict(driver, dataset) if driver else {}
     claim_folder(folder, "study", {"data_report": str(Path(path).resolve())}, ("report.html", "worst.txt"))
     values: dict[str, Any] = {"plain": [], "augmented": [], "timeline": None, "worst": []}
     labels = dict(zip(dataset.controls.columns, dataset.labels.T, strict=True))
     balanced: dict[str, np.ndarray] = {}
+    least_speed = chosen.data.least_speed
+    trained_on = (
+        dataset if least_speed is None else load_dataset([path], view, exclude=exclude, least_speed=least_speed)
+    )
+    if trained_on.episodes:
+        balanced, values["plain"], values["augmented"] = _through_recipe(trained_on.episodes, chosen)
     if dataset.episodes:
-        balanced, values["plain"], values["augmented"] = _through_recipe(dataset.episodes, chosen)
         values["timeline"] = embedded(data_plots.timeline(dataset.episodes))
     if driver:
         values["worst"] = _worst_frames(dataset.episodes, pairs, Path(path))

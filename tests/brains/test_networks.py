@@ -1,8 +1,11 @@
+from typing import get_args
+
 import albumentations
 import numpy as np
 import onnx
 import pytest
 
+from lapwise.benchmarks.conditions import Condition
 from lapwise.benchmarks.drivers import BrainEntrant
 from lapwise.benchmarks.run import Run, Venue, perform
 from lapwise.brains.brain_file import load_brain, shipped_brains
@@ -11,6 +14,7 @@ from lapwise.brains.networks import build_network, normalised
 from lapwise.core.errors import LapwiseError
 from lapwise.simulator.camera import Camera
 from lapwise.simulator.catalogue import load_circuit
+from lapwise.simulator.looks import Look
 from lapwise.simulator.steward import Goal
 from lapwise.training.recipe import load_recipe
 
@@ -96,3 +100,23 @@ def test_a_brain_from_a_newer_lapwise_is_refused_by_its_version(tmp_path):
     (tmp_path / "newer.onnx").write_bytes(content)
     with pytest.raises(LapwiseError, match="format version 7"):
         load_brain(tmp_path / "newer.onnx")
+
+
+def test_the_racer_is_told_its_own_last_commands_as_it_was_in_training():
+    brain, network = load_brain("racer"), network_of("racer")
+    network.set_weights(brain.weights())
+    runtime = brain.runtime()
+    images = views_of_a_bend(runtime.view, 3)
+    *earlier, last = (list(runtime.step(image=image).values()) for image in images)
+    told = np.float32([[value for v, w in earlier for value in (v / 12 - 1, w / 7.1)]])
+    scaled = np.clip(network([images[-1][None], told])[0][0], 0, 1)
+    assert last == pytest.approx([24 * scaled[0], 14.2 * scaled[1] - 7.1], abs=1e-3)
+
+
+@pytest.mark.parametrize("look", get_args(Look))
+def test_the_racer_laps_a_tight_unseen_circuit_in_every_look(look):
+    venue = Venue("gauntlet", "gauntlet", None, Goal(1, 70 if "no_line" in look else 40))
+    assert (
+        perform(Run("racer", BrainEntrant(load_brain("racer")), venue, look, Condition(look=look))).row["outcome"]
+        == "finished"
+    )

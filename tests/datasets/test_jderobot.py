@@ -48,9 +48,10 @@ def test_record_writes_jderobots_layout_with_recovery_and_noise(recording):
         '"2.png", "6", "1,5"',
         "w,image_name,v\n1.5,C:\\laps\\2.png,6\n-0.5,/home/me/0.png,4\n0,1.png,5.25\n",
         CLEAN.partition("\n")[2],
+        "# " + CLEAN.replace("-0.5", "(0.5)") + "# the end\n",
         "Type,v,w\na,4,-0.5\nb,5.25,0\nc,6,1.5\n",
     ],
-    ids=["clean", "windows", "semicolons", "tabs", "typed", "reordered", "headerless", "no image column"],
+    ids=["clean", "windows", "semicolons", "tabs", "typed", "reordered", "headerless", "comments", "no image column"],
 )
 def test_a_log_reads_the_same_however_it_was_saved(tmp_path, log):
     dataset = dataset_of(tmp_path, log)

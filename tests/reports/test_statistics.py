@@ -62,3 +62,9 @@ def test_pairing_sees_a_small_steady_gain_and_calls_noise_noise():
 def test_finish_rates_differ_clearly_only_by_the_exact_test(crashes, clear):
     differences = paired_differences(runs_of(a=[30] * 8, b=[None] * crashes + [30] * (8 - crashes)), [])
     assert differences.set_index("metric")["clear"]["finished"] == clear
+
+
+def test_a_gain_that_differs_by_circuit_is_not_mistaken_for_noise():
+    runs = runs_of(quick=[30, 30.1, 60, 60.1], slow=[31, 31.2, 160, 160.2])
+    runs["circuit"] = ["oval", "oval", "hills", "hills"] * 2
+    assert any("lap time is 50.55 ± 0.15 s shorter" in sentence for sentence in verdict(runs))

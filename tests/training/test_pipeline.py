@@ -188,3 +188,13 @@ def test_any_batch_can_be_made_again():
     first, second = (Pipeline(load_recipe("deepest-lstm"), [episode(0, 900, OneFrame())]) for _ in range(2))
     first.batch(0)
     assert np.array_equal(first.batch(11).images, second.batch(11).images)
+
+
+def test_a_network_is_told_the_two_commands_before_its_frame():
+    source = episode(0, 400, v=np.full(400, 6.0), issued_v=np.arange(400) / 20, issued_w=np.full(400, 3.55))
+    batch = Pipeline(load_recipe("racer", [*PLAIN, "data.mirror=true"]), [source]).batch(0)
+    numbers, mirrored = numbers_in(batch.images), batch.images[:, 0, -1, 2] == 255
+    known = batch.last_commands.all(axis=1)
+    assert known.mean() > 0.9
+    assert (batch.last_commands[known][:, ::2] + 1) * 12 * 20 == pytest.approx(numbers[known, None] - [2, 1], abs=1e-3)
+    assert batch.last_commands[known, 3] == pytest.approx(np.where(mirrored[known], -0.5, 0.5))

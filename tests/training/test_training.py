@@ -9,7 +9,8 @@ from tensorboard.backend.event_processing.event_file_loader import EventFileLoad
 
 from lapwise.brains.brain_file import load_brain
 from lapwise.core.errors import LapwiseError
-from lapwise.training.checkpoints import load_checkpoint
+from lapwise.training.checkpoints import Progress, load_checkpoint
+from lapwise.training.pipeline import Pipeline
 from lapwise.training.recipe import load_recipe
 from lapwise.training.trainer import train
 from tests.helpers import LAPWISE, QUICK, cli, running, sets, wait_until
@@ -109,3 +110,24 @@ def test_a_recipe_can_extend_another(tmp_path):
     (tmp_path / "mine.yaml").write_text("\ufeffextends: pilotnet\r\ntraining:\r\n  learning_rate: 1e-4\r\n")
     recipe = load_recipe(tmp_path / "mine.yaml")
     assert (recipe.name, recipe.training.learning_rate, recipe.training.batch_size) == ("mine", 1e-4, 32)
+
+
+def test_dagger_trains_on_the_students_driving_and_laps_choose_the_epoch(tmp_path, monkeypatch):
+    added, add = [], Pipeline.add
+    monkeypatch.setattr(Pipeline, "add", lambda self, episodes: added.extend(episodes) or add(self, episodes))
+    short = [
+        "data.simulator.frames=600",
+        "training.epochs=2",
+        "training.batches_per_epoch=20",
+        "training.validation_laps=2",
+    ]
+    brain = load_brain(train(load_recipe("racer", [*short, "dagger={frames: 300, after_epochs: [1]}"]), tmp_path))
+    labels, issued = (np.concatenate([episode.table[name] for episode in added]) for name in ("v", "issued_v"))
+    assert len(labels) >= 300 and np.abs(labels - issued).mean() > 2, "the raw student drove, and the expert labelled"
+    log = pd.read_csv(tmp_path / "log.csv")
+    assert brain.description.provenance["best_epoch"]["epoch"] == log["lap_cost"].idxmin() + 1
+
+
+def test_laps_outrank_the_loss():
+    epochs = [{"validation_loss": 0.2, "lap_cost": 1.5}, {"validation_loss": 0.1, "lap_cost": 4.0}]
+    assert Progress(epochs=epochs).epochs_since_best == 1

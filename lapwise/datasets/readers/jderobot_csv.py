@@ -58,6 +58,7 @@ def _header_and_rows(path: Path, controls: Controls) -> tuple[list[str], list[Ro
 def _driving_order(names: list[str]) -> list[int]:
     """By the images' numbers, which undoes a spreadsheet's sorting; as listed, if they are not plainly numbered."""
     numbers = [image_number(name.replace("\\", "/").rpartition("/")[2]) for name in names]
-    if None in numbers or len(set(numbers)) < len(numbers):
+    numbered = [number for number in numbers if number is not None]
+    if 2 * len(numbered) < len(numbers) or len(set(numbered)) < len(numbered):
         return list(range(len(names)))
     return sorted(range(len(names)), key=lambda index: numbers[index] or 0)
