@@ -1,5 +1,7 @@
 """The `lapwise` command."""
 
+import atexit
+import gc
 import sys
 from typing import NoReturn
 
@@ -23,6 +25,9 @@ app.add_typer(circuits.app, name="circuits")
 
 
 def main() -> None:
+    # Loading the libraries makes a million lasting objects. Searching them for garbage is a fifth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except LapwiseError as error:

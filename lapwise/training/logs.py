@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-import pandas as pd
-
 from lapwise.core.files import write_atomically
 from lapwise.core.progress import console
-from lapwise.reports.plots import plot_losses
 
 
 def log_epoch(folder: Path, epochs: list[dict[str, float]], planned: int) -> None:
-    from tensorboard.summary import Writer  # It loads TensorFlow, which must be set up first.
+    # These would delay the first batch, and TensorBoard loads TensorFlow, which must be set up first.
+    import pandas as pd
+    from tensorboard.summary import Writer
+
+    from lapwise.reports.plots import plot_losses
 
     table, latest = pd.DataFrame(epochs), epochs[-1]
     write_atomically(folder / "log.csv", table.to_csv(index=False))
