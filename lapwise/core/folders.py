@@ -30,9 +30,12 @@ def claim_folder(folder: Path, kind: str, job: dict[str, Any], outputs: Iterable
     write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1) + "\n")
 
 
-def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
+def read_manifest(folder: Path, kind: str, required: bool = True) -> dict[str, Any]:
+    """Unless it is `required`, a folder with none of this kind gives an empty one."""
     path = folder / MANIFEST
     if not path.is_file():
+        if not required:
+            return {}
         raise LapwiseError(f"{folder} holds no Lapwise {kind}: it has no {MANIFEST}.")
     try:
         manifest: dict[str, Any] = json.loads(read_text(path))
@@ -40,6 +43,8 @@ def read_manifest(folder: Path, kind: str) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError):
         raise LapwiseError(f"{path} is damaged. Restore it, or use another folder.") from None
     if found != kind:
+        if not required:
+            return {}
         raise LapwiseError(f"{folder} holds Lapwise {found}, not {kind}. Choose another folder.")
     if version > FORMAT_VERSIONS[kind]:
         raise LapwiseError(

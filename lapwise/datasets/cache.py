@@ -5,6 +5,7 @@ sizes and times, so a changed source is never served, and it can be deleted at a
 """
 
 import hashlib
+import math
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,7 +30,8 @@ class CachedFrames:
     def __init__(self, log: Path, images: Images, view: View | None) -> None:
         self._images, self._view = images, view
         shape = (len(images), *(view.shape if view else (0,)))
-        view_bytes = int(np.prod(shape))
+        self._bytes_each = math.prod(shape[1:])
+        view_bytes = len(images) * self._bytes_each
         family = _digest(f"{log.resolve()!a} {view} {SUMMARY}")
         path = cache_folder() / "frames" / f"{family}-{_digest(images.stamp())}"
         stored: np.ndarray | None = None
@@ -81,11 +83,7 @@ class CachedFrames:
     def _decode(self, read: Callable[[], np.ndarray | None]) -> tuple[tuple[int, int], np.ndarray | int, bytes]:
         frame, view = read(), self._view
         pixels = (
-            b""
-            if not view
-            else view.apply(frame).tobytes()
-            if frame is not None and view.fits(frame)
-            else bytes(int(np.prod(view.shape)))
+            view.apply(frame).tobytes() if view and frame is not None and view.fits(frame) else bytes(self._bytes_each)
         )
         if frame is None:
             return (0, 0), 0, pixels

@@ -1,5 +1,6 @@
 """Exclusion lists: an image a line, by as much of the end of its path as tells it from the others."""
 
+import os
 from collections import defaultdict
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def excluded_images(path: Path, recordings: list[Recording]) -> set[str]:
         matches = {
             name
             for name in by_file_name[entry.rpartition("/")[2]]
-            if _comparable(str(Path(name).absolute())).endswith(entry)
+            if _comparable(os.path.normpath(Path(name).absolute())).endswith(entry)
         }
         if len(matches) != 1:
             problem = (

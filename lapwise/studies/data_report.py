@@ -1,5 +1,6 @@
 """One page about a dataset: its labels, what a recipe makes of it, and where a brain disagrees with it."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -134,7 +135,8 @@ def _episode_table(episodes: list[Episode], root: Path) -> Table:
 
 
 def _relative(name: str, root: Path) -> str:
-    return name.removeprefix(f"{root if root.is_dir() else root.parent}/")
+    """From the dataset's own folder down, which is enough to name an image and says nothing of this machine."""
+    return os.path.relpath(name, (root if root.is_dir() else root.parent) / os.pardir)
 
 
 def _picture(image: np.ndarray) -> str:

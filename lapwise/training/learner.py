@@ -38,7 +38,7 @@ class OnSequences(keras.Model):
             return self.network([images, *states])[0]
         kept = keras.random.uniform((self.carried[0].shape[0], 1), seed=self._seeds) > FRESH_STARTS
         outputs, *reached = self.network(
-            [images, *(ops.where(kept, state, 0.0) for state in self.carried)], training=True
+            [images, *(ops.where(kept, state.value, 0.0) for state in self.carried)], training=True
         )
         for variable, state in zip(self.carried, reached, strict=True):
             variable.assign(ops.stop_gradient(state))

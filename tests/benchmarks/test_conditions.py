@@ -1,3 +1,4 @@
+import albumentations
 import numpy as np
 import pytest
 
@@ -8,7 +9,7 @@ from lapwise.benchmarks.run import Run, Venue, perform
 from lapwise.brains.brain_file import load_brain
 from lapwise.core.errors import LapwiseError
 from lapwise.core.settings import packaged
-from lapwise.hosts.behavior_metrics.image_transforms import TRANSFORM_NAMES
+from lapwise.hosts.behavior_metrics.image_transforms import TRANSFORM_NAMES, transform_frame
 from lapwise.simulator.camera import Camera
 from lapwise.simulator.car import DrawnPhoto
 from lapwise.simulator.catalogue import load_circuit
@@ -110,3 +111,10 @@ def test_skipping_unpublished_commands_changes_nothing(monkeypatch, settings):
     skipping = perform(run)
     monkeypatch.setattr("lapwise.benchmarks.run._can_skip", lambda *_: False)
     assert np.array_equal(skipping.trace.rows, perform(run).trace.rows)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_fast_fog_is_the_stock_one(seed):
+    frame, stock = sighting(0).photo.frame(), albumentations.RandomFog()
+    stock.set_random_seed(seed)
+    assert np.array_equal(transform_frame(frame, "fog", seed), stock(image=frame, force_apply=True)["image"])

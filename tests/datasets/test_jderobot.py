@@ -173,3 +173,9 @@ def test_samples_without_images_give_their_labels_and_name_what_is_missing(refer
         dataset.labels.shape == (rows, 2) and np.abs(dataset.labels[:, 1]).max() <= np.abs(dataset.labels[:, 0]).max()
     )
     assert [entry.reason for entry in dataset.skipped] == ["missing image"] * rows
+
+
+def test_a_report_written_into_a_dataset_leaves_it_readable(tmp_path):
+    dataset_of(tmp_path, CLEAN)
+    cli("data", "report", tmp_path, "--out", tmp_path)
+    assert shades(load_dataset([tmp_path])) == [0, 10, 20]

@@ -104,7 +104,7 @@ def test_a_data_report_finds_a_wrong_label_that_can_then_be_excluded(recording, 
     cli("data", "report", tmp_path / "data", "--brain", "deepest-lstm", "--out", tmp_path / "out")
     page = opened_in_chromium(tmp_path / "out" / "report.html", tmp_path / "browser")
     assert "9.png (line 11)" in page and page.count("<img") == 3 + 2 * 12 + 24
-    assert (tmp_path / "out" / "worst.txt").read_text().startswith("250.png\n")
+    assert (tmp_path / "out" / "worst.txt").read_text().startswith("data/250.png\n")
     found = json.loads(cli("data", "info", tmp_path / "data", "--exclude", tmp_path / "out" / "worst.txt", "--json"))
     assert found["frames"] == len(log) - 25
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lapwise.core.episode import CONTROLS, TWIST, Controls
 from lapwise.core.errors import LapwiseError
-from lapwise.core.folders import MANIFEST, read_manifest
+from lapwise.core.folders import read_manifest
 from lapwise.core.tables import Row, check_width, read_numbers, read_rows, split_header
 from lapwise.datasets.recording import IMAGE_SUFFIXES, ImageFiles, Record, Recording, image_number, names_by_position
 
@@ -14,7 +14,7 @@ IMAGE_COLUMNS = ("image_name", "image", "filename", "file_name")
 
 
 def read(path: Path) -> Recording:
-    notes = read_manifest(path.parent, "dataset") if (path.parent / MANIFEST).exists() else {}
+    notes = read_manifest(path.parent, "dataset", required=False)
     controls = CONTROLS[notes.get("controls", TWIST.name)]
     header, rows = _header_and_rows(path, controls)
     for row in rows:

@@ -19,6 +19,8 @@ def transform_frame(frame: np.ndarray, name: str, seed: int) -> np.ndarray:
 def _transforms() -> dict[str, Any]:
     import albumentations  # Slow to import, and most runs use no transform.
 
+    from lapwise.hosts.behavior_metrics.fog import RandomFog
+
     def brightness(shift: float) -> Any:
         return albumentations.RandomBrightnessContrast(brightness_limit=(shift, shift), contrast_limit=(0, 0))
 
@@ -27,7 +29,7 @@ def _transforms() -> dict[str, Any]:
         "night": brightness(-0.5),
         "shadow": albumentations.RandomShadow(),
         "snow": albumentations.RandomSnow(),
-        "fog": albumentations.RandomFog(),
+        "fog": RandomFog(),
         "sunflare": albumentations.RandomSunFlare(),
         "daytime": brightness(0.3),
         "affine": albumentations.Affine(translate_percent={"x": (-0.1, -0.1), "y": (0, 0)}),
