@@ -51,6 +51,14 @@ class Run:
         """For the start, the clocks, the camera's faults and the brain. All brains and conditions share them."""
         return np.random.default_rng([self.seed, zlib.crc32(self.venue.name.encode()), self.repetition]).spawn(4)
 
+    def settings_hash(self) -> str:
+        """The same for runs that can be compared.
+
+        A timeout is left out, since it shows as an outcome if it mattered.
+        """
+        goal, condition = self.venue.goal, Condition(**self.condition.model_dump())
+        return f"{zlib.crc32(repr((condition, goal.laps or f'{goal.seconds:g} s', self.simulator)).encode()):08x}"
+
     def camera(self) -> Camera:
         return self.condition.camera(self.entrant.vehicle.camera)
 
@@ -80,7 +88,7 @@ def perform(run: Run) -> Result:
         "simulator": run.simulator,
         "brain_hash": run.entrant.fingerprint[:16],
         "circuit_hash": plain.fingerprint,
-        "settings_hash": f"{zlib.crc32(repr((run.condition, run.venue.goal, run.simulator)).encode()):08x}",
+        "settings_hash": run.settings_hash(),
     }
     result = result_of(
         simulation.steward.trace(), plain.line, run.condition.reverse, run.venue.perfect_lap, labels, provenance

@@ -66,7 +66,7 @@ def _gauge(picture: np.ndarray, row: int, label: str, start: float, end: float) 
 def write_video(path: Path, pictures: Iterable[np.ndarray], frames_per_second: float) -> None:
     with atomic_path(path) as scratch:
         if path.suffix.lower() == ".gif":
-            first, *rest = (Image.fromarray(picture).quantize(128, Image.Quantize.FASTOCTREE) for picture in pictures)
+            first, *rest = (Image.fromarray(picture).quantize() for picture in pictures)
             first.save(scratch, save_all=True, append_images=rest, duration=1000 / frames_per_second, loop=0)
             return
         writer = cv2.VideoWriter(str(scratch), cv2.VideoWriter.fourcc(*"mp4v"), frames_per_second, (WIDTH, HEIGHT))

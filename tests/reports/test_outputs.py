@@ -68,7 +68,7 @@ def test_names_stay_text_in_every_table(results):
 
 def test_merging_counts_a_run_once_and_keeps_namesakes_apart(results, tmp_path):
     brains = [{"brain": "expert", "name": AWKWARD}, "expert"]
-    bench(load_experiment(brains=brains, circuits=["meadow"], repetitions=3), tmp_path / "more", workers=1)
+    bench(load_experiment(brains=brains, circuits=["meadow"], repetitions=3, timeout=99), tmp_path / "more", workers=1)
     summary = write_report([results, tmp_path / "more"], tmp_path / "merged").summary
     standard = summary[summary["condition"] == "standard"].set_index("brain")["runs"]
     assert standard["expert"] == 3 and sorted(standard.drop("expert")) == [2, 3]
