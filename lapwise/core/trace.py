@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lapwise.core.errors import LapwiseError
-from lapwise.core.files import atomic_path
+from lapwise.core.files import write_atomically
 from lapwise.core.tables import check_width, read_numbers, read_rows, split_header
 
 TRACE_COLUMNS = ("t", "x", "y", "yaw", "v", "w")
@@ -54,8 +54,10 @@ class Trace:
         return self.rows[:, 4:6]
 
     def save(self, path: Path) -> None:
-        with atomic_path(path) as scratch:
-            np.savetxt(scratch, self.rows, fmt="%.4f", delimiter=",", header=",".join(TRACE_COLUMNS), comments="")
+        line = ",".join(["%.4f"] * len(TRACE_COLUMNS)) + "\n"  # np.savetxt leaves kilobytes of garbage in each call.
+        write_atomically(
+            path, ",".join(TRACE_COLUMNS) + "\n" + line * len(self.rows) % tuple(self.rows.ravel().tolist())
+        )
 
 
 def read_trace(path: Path) -> Trace:
