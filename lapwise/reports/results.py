@@ -84,12 +84,12 @@ def write_report(folders: Sequence[str | Path], out: str | Path | None = None) -
 
 
 def _robustness_grid(runs: pd.DataFrame) -> dict[str, dict[str, Any]]:
-    cells = runs.assign(completed=runs["percentage_completed"].fillna(0).clip(upper=100)).groupby(
-        ["condition", "brain"], sort=False
-    )
+    cells = runs.assign(
+        completed=runs["percentage_completed"].fillna(0), lap=runs["lap_seconds"].where(runs["finished"])
+    ).groupby(["condition", "brain"], sort=False)
     grid: dict[str, dict[str, Any]] = {}
     for cell in cells.agg(
-        runs=("finished", "size"), finished=("finished", "sum"), completed=("completed", "mean")
+        runs=("finished", "size"), finished=("finished", "sum"), completed=("completed", "mean"), lap=("lap", "mean")
     ).itertuples():
         grid.setdefault(cell.Index[0], {})[cell.Index[1]] = cell
     return grid if len(grid) > 1 else {}

@@ -2,10 +2,12 @@ import json
 
 import numpy as np
 import pytest
+from rosbags import rosbag2
 from rosbags.rosbag1 import Writer
 from rosbags.typesys import Stores, get_typestore
 
 from lapwise.core.errors import LapwiseError
+from lapwise.core.images import encode_image
 from lapwise.datasets.loading import load_dataset
 from tests.helpers import cli, column, shades, write_shade
 
@@ -117,3 +119,21 @@ def test_real_samples(reference, sample, rows, frames, episodes, steering):
     assert (len(dataset.labels), dataset.frame_count, len(dataset.episodes)) == (rows, frames, episodes)
     low, high = dataset.labels[:, 0].min(), dataset.labels[:, 0].max()
     assert (low, high) == pytest.approx(steering, abs=1e-6) if steering else -1 <= low <= high <= 1
+
+
+def test_a_ros_2_bag_with_a_compressed_camera(tmp_path):
+    store = get_typestore(Stores.LATEST)
+
+    def make(kind, *fields):
+        return store.types[kind.replace("/", "/msg/")](*fields)
+
+    header = make("std_msgs/Header", make("builtin_interfaces/Time", 0, 0), "")
+    encoded = np.frombuffer(encode_image(np.full((48, 64, 3), 70, np.uint8)), np.uint8)
+    twist = make("geometry_msgs/Twist", make("geometry_msgs/Vector3", 3, 0, 0), make("geometry_msgs/Vector3", 0, 0, -1))
+    messages = {"/eye/compressed": make("sensor_msgs/CompressedImage", header, "png", encoded), "/cmd_vel": twist}
+    with rosbag2.Writer(tmp_path / "laps", version=9) as bag:
+        for topic, message in messages.items():
+            link = bag.add_connection(topic, message.__msgtype__, typestore=store)
+            bag.write(link, 10**9, store.serialize_cdr(message, message.__msgtype__))
+    dataset = load_dataset([tmp_path / "laps"])
+    assert (shades(dataset), dataset.labels.tolist()) == ([70], [[3, -1]])
