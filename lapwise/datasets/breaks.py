@@ -7,6 +7,7 @@ import numpy as np
 
 from lapwise.core.errors import LapwiseError
 from lapwise.core.files import read_text
+from lapwise.datasets.recording import child_named
 
 BREAKS_FILE = "breaks.txt"
 SHORTEST_PAUSE_S = 0.5
@@ -42,7 +43,7 @@ def cuts(thumbnails: np.ndarray) -> np.ndarray:
 
 def listed_breaks(folder: Path, rows: int) -> list[int] | None:
     """The rows, counted from 0, at which the user says that runs start."""
-    path = folder / BREAKS_FILE
+    path = child_named(folder, BREAKS_FILE)
     if not path.is_file():
         return None
     words = re.findall(r"[^\s,;]+", re.sub(r"#.*", "", read_text(path)))

@@ -113,12 +113,8 @@ def file_stamp(path: str) -> str:
 
 def child_named(folder: Path, name: str) -> Path:
     """The entry of that name in any letter case, or where it would be."""
-    exact = folder / name
-    return (
-        exact
-        if exact.exists()
-        else next((path for path in folder.iterdir() if path.name.lower() == name.lower()), exact)
-    )
+    others = (entry for entry in os.listdir(folder) if entry.lower() == name.lower())  # noqa: PTH208
+    return folder / name if (folder / name).exists() else folder / next(others, name)
 
 
 def image_number(name: str) -> int | None:

@@ -126,7 +126,7 @@ def test_cuts_are_found_from_the_images_unless_they_are_listed(recording, tmp_pa
         shutil.copy(recording / f"{number}.png", tmp_path / "Images" / f"{position}.png")
     (tmp_path / "data.json").write_text('{"v": 5, "w": 0}' * len(numbers))
     assert [len(episode) for episode in load_dataset([tmp_path]).episodes] == [60, 60, 60]
-    (tmp_path / "breaks.txt").write_text("0, 100  # a new run\n")
+    (tmp_path / "Breaks.TXT").write_text("0, 100  # a new run\n")
     assert [len(episode) for episode in load_dataset([tmp_path]).episodes] == [100, 80]
 
 
