@@ -38,11 +38,6 @@ def read_text(path: Path) -> str:
         ) from None
 
 
-def visible_entries(folder: Path) -> list[Path]:
-    """What a folder holds, less hidden and scratch files; nothing if it does not exist."""
-    return sorted(entry for entry in folder.iterdir() if not entry.name.startswith(".")) if folder.exists() else []
-
-
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

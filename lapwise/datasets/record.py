@@ -34,7 +34,8 @@ def record(
         raise LapwiseError(f"--laps must be above 0 and at most {MOST_LAPS}.")
     if layout not in FORMATS:
         raise LapwiseError(f"There is no format '{layout}' to record in. {suggest(layout, FORMATS)}")
-    (vehicle, write), track = FORMATS[layout], load_circuit(circuit).reversed() if reverse else load_circuit(circuit)
+    vehicle, write = FORMATS[layout]
+    track = load_circuit(circuit).reversed() if reverse else load_circuit(circuit)
     course = Course(
         track, vehicle, Expert(track.line, vehicle.expert), Perturbation() if recovery else NO_PERTURBATION, Timing()
     )

@@ -1,6 +1,6 @@
 """The episodes that a recipe trains on: recorded ones, or else the simulator's."""
 
-from lapwise.core.episode import Dataset, Episode
+from lapwise.core.episode import Episode
 from lapwise.core.errors import LapwiseError
 from lapwise.datasets.loading import load_dataset, usable_episodes
 from lapwise.datasets.rollouts import simulated_episodes
@@ -11,12 +11,8 @@ from lapwise.training.recipe import Recipe
 def load_episodes(recipe: Recipe) -> list[Episode]:
     data = recipe.data
     if data.paths:
-        return usable_episodes(load_recorded(recipe))
+        view, in_order = recipe.view.build(), recipe.needs_driving_order
+        return usable_episodes(load_dataset(data.paths, view, in_order, data.exclude, data.least_speed))
     if data.simulator is None:
         raise LapwiseError(f"Recipe {recipe.name} learns from recorded driving. Give a dataset with --data.")
     return list(simulated_episodes(data.simulator, stream(recipe, SIMULATOR)))
-
-
-def load_recorded(recipe: Recipe) -> Dataset:
-    data = recipe.data
-    return load_dataset(data.paths, recipe.view.build(), recipe.needs_driving_order, data.exclude, data.least_speed)
