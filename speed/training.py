@@ -25,7 +25,8 @@ def lapwise_rate(recipe: Recipe) -> float:
     """Frames are drawn by the simulator as it goes, which the baseline is spared."""
     from lapwise.training.learner import Learner
 
-    pipeline, learner = Pipeline(recipe, load_episodes(recipe)), Learner(recipe, 1000)
+    pipeline = Pipeline(recipe, load_episodes(recipe))
+    learner = Learner(recipe, pipeline.outputs, 1000)
 
     def run(batches: int) -> None:
         for batch in map_ahead(pipeline.batch, range(batches), threads=1):

@@ -1,6 +1,6 @@
 """What a run is put through: its start, the circuit's look, the camera's faults and the host's timing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -35,12 +35,7 @@ class Condition(Timing):
         return with_look(circuit.reversed() if self.reverse else circuit, self.look)
 
     def camera(self, camera: Camera) -> Camera:
-        return replace(
-            camera,
-            left_m=camera.left_m + self.camera_shift_m,
-            height_m=camera.height_m + self.camera_raise_m,
-            pitch_rad=camera.pitch_rad + self.camera_pitch_rad,
-        )
+        return camera.moved(self.camera_shift_m, self.camera_raise_m, self.camera_pitch_rad)
 
     def start(self, circuit: Circuit, rng: np.random.Generator) -> Pose:
         share, left, turn = rng.random(), *rng.uniform(-1, 1, 2)

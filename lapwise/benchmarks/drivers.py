@@ -9,7 +9,7 @@ import numpy as np
 
 from lapwise.brains.brain_file import BrainFile
 from lapwise.brains.runtime import Pilot, Runtime
-from lapwise.core.trace import Command
+from lapwise.core.trace import STOP, Command
 from lapwise.simulator.circuit import Circuit
 from lapwise.simulator.expert import Expert
 from lapwise.simulator.simulation import Driver, Sighting
@@ -30,10 +30,12 @@ class Entrant(Protocol):
 
 class BrainDriver:
     def __init__(self, runtime: Runtime, vehicle: Vehicle = F1) -> None:
-        self._pilot, self.has_state = Pilot(runtime, vehicle.command), runtime.is_recurrent
+        self._pilot, self.has_state = Pilot(runtime, vehicle.command), runtime.is_recurrent or bool(runtime.inputs)
+        self._last = STOP  # The car has no inertia, so this is its speed too.
 
     def command(self, sighting: Sighting) -> Command:
-        return Command(*self._pilot.command(sighting.stamp, sighting.photo.view))
+        self._last = Command(*self._pilot.command(sighting.stamp, sighting.photo.view, speed=self._last.v))
+        return self._last
 
 
 @dataclass(frozen=True)

@@ -12,17 +12,21 @@ from pydantic import Field, field_validator, model_validator
 from lapwise.benchmarks.conditions import Condition
 from lapwise.benchmarks.host_experiment import translate_host_experiment
 from lapwise.core.settings import Settings, find_settings, read_with_bases, validated, with_overrides
+from lapwise.simulator.catalogue import is_town
 from lapwise.simulator.layouts import BUILT_IN
+from lapwise.simulator.towns.settings import TrafficSettings
 
 MOST_RUNS = 1_000_000
 STANDARD = "standard"
+FOR_TOWNS = ("routes", "traffic", "shuffle_commands")
+FOR_CIRCUITS = ("laps", "simulator", "common", "conditions", "axes", "bags", "vehicle")
 
 
 class BrainEntry(Settings):
     brain: str
     name: str | None = None
-    model: str | None = None  # These two are for Behavior Metrics brains.
-    parameters: dict[str, Any] = {}
+    model: str | None = None  # For a Behavior Metrics brain.
+    parameters: dict[str, Any] = {}  # For one of those, or for the expert in a town.
 
 
 class CircuitEntry(Settings):
@@ -47,6 +51,33 @@ class Experiment(Settings):
     brain_python: str | None = None
     brain_timeout: float = Field(15, gt=0, le=3600)
     bags: bool = False
+    vehicle: Literal["car", "truck"] | None = None  # For brains that predict paths. The car, if not given.
+    routes: str | None = None  # A file, or `random:COUNT`.
+    traffic: TrafficSettings = TrafficSettings()
+    shuffle_commands: bool = False  # Tell the brain another turn at each junction, to see whether it listens.
+
+    @property
+    def is_in_towns(self) -> bool:
+        return is_town(self.circuits[0].circuit)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _towns_have_their_own_brain(cls, values: Any) -> Any:
+        circuits = _listed(values.get("circuits")) if isinstance(values, dict) else []
+        return {"brains": ["navigator"], **values} if circuits and is_town(str(circuits[0])) else values
+
+    @model_validator(mode="after")
+    def _suits_its_circuits(self) -> Self:
+        if any(is_town(entry.circuit) != self.is_in_towns for entry in self.circuits):
+            raise ValueError("towns and circuits are scored differently, so they need a benchmark each")
+        for name in FOR_CIRCUITS if self.is_in_towns else FOR_TOWNS:
+            if getattr(self, name) != Experiment.model_fields[name].default and "circuits" in self.model_fields_set:
+                raise ValueError(
+                    f"'{name}' is for {'circuits, not towns' if self.is_in_towns else 'towns, not circuits'}"
+                )
+        if self.routes and "circuits" not in self.model_fields_set:
+            raise ValueError("routes need their town. Name it with --circuit")
+        return self
 
     @field_validator("brains", mode="before")
     @classmethod
@@ -119,9 +150,9 @@ def _listed(entries: Any) -> list[Any]:
 
 def _circuit_range(name: str) -> list[dict[str, str]]:
     """`random:0..99` stands for a hundred circuits."""
-    match = re.fullmatch(r"random:(\d+)\.\.(\d+)", name)
+    match = re.fullmatch(r"(?:random|road|town):(\d+)\.\.(\d+)", name)
     if not match:
         return [{"circuit": name}]
     if not 0 <= int(match[2]) - int(match[1]) < MOST_RUNS:
         raise ValueError(f"'{name}' must rise, by less than {MOST_RUNS:,}")
-    return [{"circuit": f"random:{seed}"} for seed in range(int(match[1]), int(match[2]) + 1)]
+    return [{"circuit": f"{name.partition(':')[0]}:{seed}"} for seed in range(int(match[1]), int(match[2]) + 1)]

@@ -65,9 +65,12 @@ def _course(trace: Trace, line: Line) -> dict[str, Any]:
     }
 
 
-def measure(trace: Trace, line: Line) -> dict[str, float]:
-    """The metric columns of `runs.csv`. What a run does not define, such as an unfinished lap's time, is NaN."""
-    along, left = line.follow(trace.xy)
+def measure(trace: Trace, line: Line, length: float | None = None, start_m: float | None = None) -> dict[str, float]:
+    """The metric columns of `runs.csv`. What a run does not define, such as an unfinished lap's time, is NaN.
+
+    A route is the `length` of its line that begins at `start_m`.
+    """
+    (along, left), length = line.follow(trace.xy, start_m), length or line.length
     progress, elapsed = along - along[0], trace.t - trace.t[0]
     seconds, distance = float(elapsed[-1]), float(progress.max())
     headings = np.interp(along / line.spacing % len(line.points), *_unwrapped_headings(line))
@@ -79,8 +82,8 @@ def measure(trace: Trace, line: Line) -> dict[str, float]:
 
     return {
         "completed_distance": distance,
-        "percentage_completed": 100 * distance / line.length,
-        "lap_seconds": _first_crossing(elapsed, progress, line.length),
+        "percentage_completed": 100 * distance / length,
+        "lap_seconds": _first_crossing(elapsed, progress, length),
         "average_speed": per_second(distance),
         "orientation_mae_deg": per_second(orientation_total),
         "orientation_total_deg_s": orientation_total,

@@ -34,6 +34,8 @@ def make_video(results: str | Path, run: int, out: str | Path, start: float = 0,
     if not trace_file(folder, run).exists():
         raise LapwiseError(f"{folder} has no trace of run {run}. See the 'run' column of its runs.csv.")
     saved, trace = load_run(run_file(folder, run)), read_trace(trace_file(folder, run))
+    if "route" in saved["row"]:
+        raise LapwiseError("Runs in towns cannot be replayed, since their traffic is not kept. See the report's maps.")
     row, replay = saved["row"], saved["course"]["replay"]
     plain = load_circuit(replay["circuit"]) if replay["circuit"] else None
     if plain is None or plain.fingerprint != row["circuit_hash"]:
@@ -55,7 +57,10 @@ def make_video(results: str | Path, run: int, out: str | Path, start: float = 0,
     def sightings() -> Iterator[tuple[int, Sighting]]:
         for sample in (np.searchsorted(trace.t, times + 1e-3) - 1).tolist():
             pose = Pose(*trace.rows[sample, 1:4])
-            yield sample, faults.deliver(Sighting(trace.t[sample], pose, DrawnPhoto(circuit, camera, pose)))
+            yield (
+                sample,
+                faults.deliver(Sighting(trace.t[sample], pose, DrawnPhoto(circuit, camera.at(trace.t[sample]), pose))),
+            )
 
     def picture(moment: tuple[int, Sighting]) -> np.ndarray:
         sample, frame = moment[0], moment[1].photo.frame()

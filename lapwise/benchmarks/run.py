@@ -57,10 +57,14 @@ class Run:
         A timeout is left out, since it shows as an outcome if it mattered.
         """
         goal, condition = self.venue.goal, Condition(**self.condition.model_dump())
-        return f"{zlib.crc32(repr((condition, goal.laps or f'{goal.seconds:g} s', self.simulator)).encode()):08x}"
+        world = "truck" if self.entrant.vehicle.name == "truck" else self.simulator
+        return f"{zlib.crc32(repr((condition, goal.laps or f'{goal.seconds:g} s', world)).encode()):08x}"
 
     def camera(self) -> Camera:
         return self.condition.camera(self.entrant.vehicle.camera)
+
+    def perform(self) -> Result:
+        return perform(self)
 
 
 def perform(run: Run) -> Result:

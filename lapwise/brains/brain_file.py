@@ -27,9 +27,10 @@ class Description(Settings):
     view: ViewSettings
     controls: str
     outputs: list[Output]
+    inputs: list[str] = []
     states: dict[str, list[int]] = {}
     blind_frames: int = 0  # How many blank frames in a row it was trained to drive through.
-    network: NetworkSettings | None = None  # Imported models have none.
+    network: NetworkSettings | None = None  # Models that were imported at format version 1 have none.
     provenance: dict[str, Any] = {}
 
 

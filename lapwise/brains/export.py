@@ -13,7 +13,7 @@ import numpy as np
 from lapwise.brains.brain_file import Description, metadata_for
 from lapwise.brains.framework import keras
 from lapwise.brains.networks import build_network
-from lapwise.brains.runtime import Runtime
+from lapwise.brains.runtime import Runtime, named_outputs
 from lapwise.core.errors import LapwiseError
 from lapwise.core.files import write_atomically
 
@@ -26,7 +26,7 @@ def export_weights(description: Description, weights: list[np.ndarray], path: Pa
     """Export a recipe's network. The converter needs TensorFlow, so other backends hand over to a new process."""
     if keras.backend.backend() == "tensorflow":
         assert description.network is not None
-        network = build_network(description.network, description.view.build().shape, len(description.outputs))
+        network = build_network(description.network, description.view.build().shape, description.outputs)
         network.set_weights(weights)
         export_network(network, description, path)
         return
@@ -43,8 +43,9 @@ def export_network(network: Any, description: Description, path: Path) -> None:
     import tf2onnx
 
     logging.getLogger("tf2onnx").setLevel(logging.ERROR)
-    states = {tensor.name: list(tensor.shape[1:]) for tensor in network.inputs[1:]}
-    description = description.model_copy(update={"states": states})
+    given = list(description.network.wanted_inputs) if description.network else []
+    states = {tensor.name: list(tensor.shape[1:]) for tensor in network.inputs[1 + len(given) :]}
+    description = description.model_copy(update={"inputs": given, "states": states})
     signature = [tf.TensorSpec((1, *tensor.shape[1:]), tensor.dtype, tensor.name) for tensor in network.inputs]
     names = ["outputs", *(f"next_{name}" for name in states)]
 
@@ -62,17 +63,17 @@ def export_network(network: Any, description: Description, path: Path) -> None:
 def _check_agreement(network: Any, runtime: Runtime, description: Description) -> None:
     """Several frames in a row, so that the states are checked too."""
     states = [np.zeros((1, *shape), np.float32) for shape in description.states.values()]
-    for image in np.random.default_rng(0).integers(0, 256, (4, *runtime.view.shape), np.uint8):
-        scaled, *states = map(np.asarray, keras.tree.flatten(network([image[None], *states], training=False)))
-        driven = runtime.step(image=image)
-        for output, value in zip(description.outputs, scaled[0], strict=True):
-            span = output.high - output.low
-            expected = output.low + span * (np.clip(value, 0, 1) if output.clip else value)
-            if not abs(driven[output.name] - expected) <= TOLERANCE * max(abs(span), abs(expected), 1):
-                raise LapwiseError(
-                    f"The exported brain gives {output.name} = {driven[output.name]} where Keras gives {expected}, "
-                    "so it was not saved."
-                )
+    rng, specs = np.random.default_rng(0), [output.model_dump() for output in description.outputs]
+    for image in rng.integers(0, 256, (4, *runtime.view.shape), np.uint8):
+        given = {name: float(rng.integers(4)) for name in description.inputs}
+        feed = [image[None], *(np.full((1, 1), value, np.float32) for value in given.values()), *states]
+        values, *states = map(np.asarray, keras.tree.flatten(network(feed, training=False)))
+        driven, expected = runtime.step(image, **given), named_outputs(values[0], specs)
+        for output in description.outputs:
+            name = output.name + "_hypotheses" * (output.hypotheses > 1)
+            miss = np.abs(driven[name] - expected[name]).max()
+            if not miss <= TOLERANCE * max(abs(output.high - output.low), np.abs(expected[name]).max(), 1):
+                raise LapwiseError(f"The exported brain's {name} is {miss:g} from Keras', so it was not saved.")
 
 
 if __name__ == "__main__":

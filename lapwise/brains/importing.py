@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from lapwise.brains.brain_file import Description
-from lapwise.brains.settings import Output, ViewSettings
+from lapwise.brains.settings import NetworkSettings, Output, ViewSettings
 from lapwise.core.errors import LapwiseError
 from lapwise.core.files import sha256_of
 from lapwise.core.settings import Settings, find_settings, packaged, read_with_bases, validated, with_overrides
@@ -35,7 +35,7 @@ def import_models(
     if target.suffix != ".onnx" or target.exists():
         raise LapwiseError(f"--out {target} must be a new file whose name ends in .onnx.")
     from lapwise.brains.export import export_network
-    from lapwise.brains.keras2 import SavedModel
+    from lapwise.brains.keras2 import SavedModel, imported_network
 
     models = [SavedModel(path) for path in sorted(map(Path, paths), key=lambda path: path.stem.lower().endswith("_w"))]
     height, width, channels = models[0].image_shape
@@ -47,7 +47,9 @@ def import_models(
             )
     if channels != 3 and settings.normalisation == "imagenet":
         raise LapwiseError("The imagenet normalisation needs three channels. Set another.")
-    network = _joined(models, settings)
+    layers = [model.layers(iter(settings.lambdas)) for model in models]
+    structure = NetworkSettings(normalisation=settings.normalisation, convolutions=[], imported=layers)
+    network = imported_network(structure, models[0].image_shape, models)
     count = network.outputs[0].shape[1]
     ranges = settings.outputs or {f"output_{index}": (0, 1) for index in range(count)}
     if len(ranges) != count:
@@ -60,21 +62,10 @@ def import_models(
         view=view,
         controls=settings.controls,
         outputs=[Output(name=name, low=low, high=high, clip=False) for name, (low, high) in ranges.items()],
+        network=structure,
         provenance={
             "imported_from": {model.path.name: sha256_of(model.path) for model in models},
             **settings.model_dump(),
         },
     )
     export_network(network, description, target)
-
-
-def _joined(models: Sequence[Any], settings: Preset) -> Any:
-    from lapwise.brains.framework import keras
-    from lapwise.brains.networks import normalised
-
-    image = keras.Input(models[0].image_shape, dtype="uint8", name="image")
-    try:
-        outputs = [model.apply(normalised(image, settings.normalisation), iter(settings.lambdas)) for model in models]
-    except (ValueError, KeyError, TypeError) as error:
-        raise LapwiseError(f"The model's layers and weights do not fit together: {str(error)[:300]}") from None
-    return keras.Model([image], keras.ops.concatenate([keras.layers.Flatten()(output) for output in outputs], axis=1))

@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,12 @@ import h5py
 import numpy as np
 
 from lapwise.brains.framework import keras
-from lapwise.brains.networks import ConvLSTMCell, keras_2_hard_sigmoid
-from lapwise.brains.settings import Convolution
+from lapwise.brains.networks import ConvLSTMCell, keras_2_hard_sigmoid, normalised
+from lapwise.brains.settings import Convolution, NetworkSettings
 from lapwise.core.errors import LapwiseError
+from lapwise.core.hdf5 import stored_within
+
+Layer = tuple[str, dict[str, Any]]  # Its kind and its settings.
 
 ACTIVATIONS = ("linear", "relu", "elu", "selu", "tanh", "sigmoid", "softmax", "softplus", "softsign", "swish", "gelu")
 POOLING = ("pool_size", "strides", "padding")
@@ -77,25 +80,52 @@ class SavedModel:
                 )
         return list(layers)
 
-    def apply(self, x: Any, lambdas: Iterator[tuple[float, float]]) -> Any:
-        """The model's output for `x`. Each `Lambda` is replaced by the next (scale, offset)."""
-        for kind, config, weights in self._layers:
-            where = f"{self.path}: layer '{config['name']}'"
-            if config.get("data_format") in ("th", "channels_first"):
-                raise LapwiseError(f"{where} has its channels first, which cannot be imported.")
-            if kind == "Lambda":
-                x = keras.layers.Rescaling(*_stand_in(where, lambdas))(x)
-            elif kind == "ConvLSTM2D":
-                x = _conv_lstm(where, x, config, weights)
-            elif kind in KEPT:
-                layer = getattr(keras.layers, kind)(
-                    **{key: _setting(where, key, config[key]) for key in KEPT[kind] if key in config}
+    @property
+    def weights(self) -> list[list[np.ndarray]]:
+        return [weights for _, _, weights in self._layers]
+
+    def layers(self, lambdas: Iterator[tuple[float, float]]) -> list[Layer]:
+        """Each `Lambda` is replaced by the next (A, B) of x / A + B."""
+        return [
+            ("Rescaling", _stand_in(f"{self.path}: layer '{config['name']}'", lambdas))
+            if kind == "Lambda"
+            else (kind, config)
+            for kind, config, _ in self._layers
+        ]
+
+
+def imported_network(settings: NetworkSettings, image_shape: tuple[int, ...], models: Sequence[SavedModel] = ()) -> Any:
+    """The models side by side, with their outputs joined. They get their weights if their files are given."""
+    image, outputs = keras.Input(image_shape, dtype="uint8", name="image"), []
+    try:
+        for layers, model in itertools.zip_longest(settings.imported, models):
+            x = normalised(image, settings.normalisation)
+            for (kind, config), weights in itertools.zip_longest(layers, model.weights if model else ()):
+                x = _apply(
+                    f"{model.path if model else 'The brain'}: layer '{config.get('name')}'", kind, config, weights, x
                 )
-                x = layer(x)
-                layer.set_weights(weights)
-            elif kind not in IDLE_WHEN_DRIVING:
-                raise LapwiseError(f"{where} is a {kind}. These can be imported: {', '.join([*KEPT, 'ConvLSTM2D'])}.")
+            outputs.append(keras.layers.Flatten()(x))
+    except (ValueError, KeyError, TypeError) as error:
+        raise LapwiseError(f"The model's layers and weights do not fit together: {str(error)[:300]}") from None
+    return keras.Model([image], keras.ops.concatenate(outputs, axis=1))
+
+
+def _apply(where: str, kind: str, config: dict[str, Any], weights: list[np.ndarray] | None, x: Any) -> Any:
+    if config.get("data_format") in ("th", "channels_first"):
+        raise LapwiseError(f"{where} has its channels first, which cannot be imported.")
+    if kind in IDLE_WHEN_DRIVING:
         return x
+    if kind == "ConvLSTM2D":
+        return _conv_lstm(where, x, config, weights)
+    if kind not in KEPT:
+        raise LapwiseError(f"{where} is a {kind}. These can be imported: {', '.join([*KEPT, 'ConvLSTM2D'])}.")
+    layer = getattr(keras.layers, kind)(
+        **{key: _setting(where, key, config[key]) for key in KEPT[kind] if key in config}
+    )
+    x = layer(x)
+    if weights is not None:
+        layer.set_weights(weights)
+    return x
 
 
 def _modernised(layer: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -110,23 +140,11 @@ def _modernised(layer: dict[str, Any]) -> tuple[str, dict[str, Any]]:
 
 def _weights(file: h5py.File, layer: dict[str, Any]) -> list[np.ndarray]:
     name = layer["config"]["name"]
-    root = _within(file, "model_weights") if "model_weights" in file else file
+    root = stored_within(file, "model_weights") if "model_weights" in file else file
     if name not in root:
         return []
-    group = _within(root, name)
-    return [np.asarray(_within(group, key)) for key in np.asarray(group.attrs["weight_names"]).astype(str)]
-
-
-def _within(group: h5py.Group, name: str) -> Any:
-    """HDF5 can point at other files, whose contents must not end up in a brain."""
-    item = group[name]
-    if (
-        item.file.filename != group.file.filename
-        or getattr(item, "external", None)
-        or getattr(item, "is_virtual", False)
-    ):
-        raise ValueError(f"'{name}' is stored in another file")
-    return item
+    group = stored_within(root, name)
+    return [np.asarray(stored_within(group, key)) for key in np.asarray(group.attrs["weight_names"]).astype(str)]
 
 
 def _setting(where: str, key: str, value: Any) -> Any:
@@ -139,7 +157,7 @@ def _setting(where: str, key: str, value: Any) -> Any:
     return keras_2_hard_sigmoid
 
 
-def _stand_in(where: str, lambdas: Iterator[tuple[float, float]]) -> tuple[float, float]:
+def _stand_in(where: str, lambdas: Iterator[tuple[float, float]]) -> dict[str, float]:
     found = next(lambdas, None)
     if found is None:
         raise LapwiseError(
@@ -148,10 +166,10 @@ def _stand_in(where: str, lambdas: Iterator[tuple[float, float]]) -> tuple[float
             "If it is x / A + B, add --set 'lambdas=[[A, B]]': for x / 127.5 - 1, that is --set 'lambdas=[[127.5, "
             "-1]]'."
         )
-    return 1 / found[0], found[1]
+    return {"scale": 1 / found[0], "offset": found[1]}
 
 
-def _conv_lstm(where: str, x: Any, config: dict[str, Any], weights: list[np.ndarray]) -> Any:
+def _conv_lstm(where: str, x: Any, config: dict[str, Any], weights: list[np.ndarray] | None) -> Any:
     usual = {
         "padding": "same",
         "strides": [1, 1],
@@ -171,6 +189,7 @@ def _conv_lstm(where: str, x: Any, config: dict[str, Any], weights: list[np.ndar
     )
     every_step = config["return_sequences"]
     x = keras.layers.RNN(cell, return_sequences=every_step, unroll=True)(keras.layers.Reshape((steps, -1))(x))
-    kernel, recurrent_kernel, bias = weights
-    cell.set_weights([np.concatenate([kernel, recurrent_kernel], axis=2), bias])
+    if weights is not None:
+        kernel, recurrent_kernel, bias = weights
+        cell.set_weights([np.concatenate([kernel, recurrent_kernel], axis=2), bias])
     return keras.layers.Reshape((*([steps] if every_step else []), height, width, config["filters"]))(x)

@@ -26,6 +26,7 @@ class Saliency:
             model.SerializeToString(), options, providers=["CPUExecutionProvider"]
         )
         self._states = {name: np.zeros((1, *shape), np.float32) for name, shape in brain.description.states.items()}
+        self._states |= {name: np.zeros((1, 1), np.float32) for name in brain.description.inputs}
 
     def of(self, image: np.ndarray) -> np.ndarray:
         """For an image in the brain's view: a map of that size, from 0 to 1."""

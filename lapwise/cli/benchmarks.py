@@ -20,7 +20,10 @@ def bench(
         str | None, Argument(help="comparison, robustness, or a Lapwise or Behavior Metrics YAML.")
     ] = None,
     brain: Annotated[list[str] | None, Option(help=f"{BRAIN_HELP} Also expert, or a brain_*.py. Repeatable.")] = None,
-    circuit: Annotated[list[str] | None, Option(help=f"{CIRCUIT_HELP} Also random:0..99. Repeatable.")] = None,
+    circuit: Annotated[
+        list[str] | None, Option(help=f"{CIRCUIT_HELP} Also random:0..99, or a town. Repeatable.")
+    ] = None,
+    routes: Annotated[str | None, Option(metavar="FILE|random:COUNT", help="In a town. [default: random:12]")] = None,
     repetitions: Annotated[int | None, Option(help="[default: 3]")] = None,
     laps: Annotated[int | None, Option(help="[default: 1]")] = None,
     seed: Annotated[int | None, Option(help="[default: 0]")] = None,
@@ -31,7 +34,7 @@ def bench(
     workers: Workers = None,
     cluster: Cluster = None,
 ) -> None:
-    """Drive brains round circuits repeatedly, and compare them. The same command resumes."""
+    """Drive brains round circuits, or along routes, repeatedly, and compare them. The same command resumes."""
     from lapwise.benchmarks.bench import bench
     from lapwise.benchmarks.experiment import load_experiment
 
@@ -40,6 +43,7 @@ def bench(
         overrides or [],
         brains=brain,
         circuits=circuit,
+        routes=routes,
         repetitions=repetitions,
         laps=laps,
         seed=seed,

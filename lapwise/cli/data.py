@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from lapwise.cli.options import BRAIN_HELP, CIRCUIT_HELP, AsJson, Exclude, OutFolder, Overrides, print_json
+from lapwise.core.errors import LapwiseError
 
 app = Typer(help="Inspect and convert datasets.", no_args_is_help=True)
 
@@ -13,18 +14,26 @@ DatasetPath = Annotated[Path, Argument(help="A dataset's folder or log, or a fol
 
 
 def record(
-    circuit: Annotated[str, Option(help=CIRCUIT_HELP)],
+    circuit: Annotated[str, Option(help=f"{CIRCUIT_HELP} Also a town.")],
     out: OutFolder,
     laps: float = 1,
     seed: Annotated[int, Option(min=0)] = 0,
     recovery: Annotated[bool, Option(help="Add steering noise, and starts off the line.")] = True,
     reverse: Annotated[bool, Option("--reverse", help="Drive the other way round.")] = False,
     layout: Annotated[str, Option("--format", metavar="jderobot|udacity")] = "jderobot",
+    overrides: Overrides = None,
 ) -> None:
-    """Record the expert's laps as a dataset."""
-    from lapwise.datasets.record import record
+    """Record the expert's driving as a dataset. --set moves the camera, or in a town changes the expert."""
+    from lapwise.datasets.record import record, record_town
+    from lapwise.simulator.catalogue import is_town
 
-    print(f"Wrote {record(circuit, laps, out, seed, recovery, reverse, layout)} frames to {out}")
+    if not is_town(circuit):
+        frames = record(circuit, laps, out, seed, recovery, reverse, layout, overrides or [])
+    elif (laps, reverse, layout) == (1, False, "jderobot"):
+        frames = record_town(circuit, out, seed, recovery, overrides or [])
+    else:
+        raise LapwiseError("--laps, --reverse and --format are for circuits. In a town, use --set frames=COUNT.")
+    print(f"Wrote {frames} frames to {out}")
 
 
 @app.command()

@@ -29,8 +29,10 @@ def install(
     installed = install(brains, into, name, circuit or DEFAULT_CIRCUITS, repetitions)
     print(*(f"Installed {path}" for path in installed.brains), sep="\n")
     print("\nIn Behavior Metrics' folder and Python, after 'pip install onnxruntime', run any of:")
-    print(*(f"  python3 driver_gazebo.py -c {path} -g" for path in installed.gui_experiments), sep="\n")
-    print(f"  python3 driver_gazebo.py -c {installed.script_experiment} -s")
+    commands = [f"driver_gazebo.py -c {path} -g" for path in installed.gui_experiments]
+    commands += [f"driver_gazebo.py -c {installed.script_experiment} -s"] if installed.script_experiment else []
+    commands += [f"driver_carla.py -c {path} -s" for path in installed.carla_experiments]
+    print(*(f"  python3 {command}" for command in commands), sep="\n")
 
 
 @app.command()

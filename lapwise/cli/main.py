@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from lapwise.cli import benchmarks, circuits, data, hosts, training
+from lapwise.cli import benchmarks, circuits, data, hosts, studies, training
 from lapwise.core.errors import LapwiseError
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (training, benchmarks, hosts):
+for group in (training, benchmarks, hosts, studies):
     app.add_typer(group.app)
 app.command()(data.record)
 app.add_typer(data.app, name="data")

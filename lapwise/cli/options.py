@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 BRAIN_HELP = "A shipped brain's name, a brain file or a training folder."
 CIRCUIT_HELP = "A built-in or JdeRobot name, random:SEED, or a .world or .launch file."
+TOWN_HELP = "town:SEED, Town01, Town02 or an .xodr file."
 
 Brain = Annotated[str, Argument(help=BRAIN_HELP)]
 Circuit = Annotated[str, Argument(help=CIRCUIT_HELP)]

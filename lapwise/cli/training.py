@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from lapwise.cli.options import AsJson, Brain, Cluster, Exclude, OutFolder, Overrides, Workers, print_json
+from lapwise.core.errors import LapwiseError
 
 app = Typer()
 
@@ -20,8 +21,10 @@ def demo(out: OutFolder = Path("runs/demo"), overrides: Overrides = None) -> Non
 
 @app.command()
 def train(
-    recipe: Annotated[str, Argument(help="A packaged recipe, such as pilotnet or deepest-lstm, or a YAML file.")],
     out: OutFolder,
+    recipe: Annotated[
+        str | None, Argument(help="A packaged recipe, such as pilotnet, or a YAML file. With --from, the brain's own.")
+    ] = None,
     data: Annotated[
         list[Path] | None, Option(metavar="PATH", help="A dataset, in place of the simulator. Repeatable.")
     ] = None,
@@ -31,9 +34,15 @@ def train(
     overrides: Overrides = None,
 ) -> None:
     """Train a recipe into DIR/brain.onnx. The same command resumes."""
+    from lapwise.training.fine_tuning import recipe_for
     from lapwise.training.recipe import load_recipe
 
-    loaded = load_recipe(recipe, overrides or [], data or [])
+    if recipe is not None:
+        loaded = load_recipe(recipe, overrides or [], data or [])
+    elif start_from is not None:
+        loaded = recipe_for(start_from, overrides or [], data or [])
+    else:
+        raise LapwiseError("Say what to train: a recipe, as in 'lapwise train pilotnet', or --from a brain.")
     from lapwise.training.trainer import train
 
     print(train(loaded, out, start_from))
@@ -53,7 +62,8 @@ def evaluate(
     if as_json:
         print_json(errors)
     else:
-        print(*(f"{name}: MSE {error['mse']:.5g}, MAE {error['mae']:.5g}" for name, error in errors.items()), sep="\n")
+        for name, figures in errors.items():
+            print(f"{name}:", ", ".join(f"{kind.upper()} {value:.5g}" for kind, value in figures.items()))
 
 
 @app.command("import")

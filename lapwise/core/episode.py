@@ -1,7 +1,7 @@
 """Frames in driving order, with a table of what goes with each."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -16,6 +16,7 @@ class Controls:
     rightward: int  # The sign of a turn to the right in that column.
     meaning: str
     speed: str | None = None
+    mirrors: bool = True  # Whether a mirrored frame is one that could have been seen, and labelled like that.
 
 
 TWIST = Controls("twist", ("v", "w"), "w", -1, "v in m/s and w in rad/s, positive to the left", speed="v")
@@ -30,7 +31,19 @@ UDACITY = Controls(
 DONKEY = Controls(
     "donkey", ("steering", "throttle"), "steering", 1, "steering of +-1 for full lock, positive to the right"
 )
-CONTROLS = {controls.name: controls for controls in (TWIST, UDACITY, DONKEY)}
+CARLA = Controls(
+    "carla",
+    ("throttle", "steer", "brake", "speed", "command", "light"),
+    "steer",
+    1,
+    "throttle, steer and brake as CARLA takes them, given speed in m/s and a turn command",
+    speed="speed",
+    mirrors=False,
+)
+PATH = Controls(
+    "path", ("speed", "w"), "w", -1, "the path ahead in metres, x forward and y left", speed="speed", mirrors=False
+)
+CONTROLS = {controls.name: controls for controls in (TWIST, UDACITY, DONKEY, CARLA, PATH)}
 
 # Each camera's column of frame numbers, and which way a car that saw its view should steer: 1 is to the right.
 CAMERAS = (("frame", 0), ("left_frame", 1), ("right_frame", -1))
@@ -41,7 +54,7 @@ class Frames(Protocol):
     """Images by number, from files, a bag or the simulator."""
 
     def frame(self, index: int) -> np.ndarray:
-        """The whole RGB frame."""
+        """The whole frame: RGB, followed in a town by three channels of segmentation."""
 
     def view(self, index: int, view: Any) -> np.ndarray:
         """The frame as a `View` gives it."""
@@ -65,6 +78,9 @@ class Episode:
     def __len__(self) -> int:
         return len(self.table["frame"])
 
+    def cut(self, start: int, stop: int) -> Self:
+        return replace(self, table={name: column[start : max(start, stop)] for name, column in self.table.items()})
+
 
 @dataclass(frozen=True)
 class Skipped:
@@ -72,6 +88,7 @@ class Skipped:
 
     where: str
     reason: str
+    about: dict[str, Any] = field(default_factory=dict, compare=False)  # Its metadata, so that a bias can show.
 
 
 @dataclass(frozen=True)
@@ -97,5 +114,5 @@ class Dataset:
             "labelled_rows": len(self.labels),
             "labels": {name: {"min": v.min(), "mean": v.mean(), "max": v.max()} for name, v in columns if len(v)},
             "episode_frames": [len(episode) for episode in self.episodes],
-            "skipped_rows": [asdict(entry) for entry in self.skipped],
+            "skipped_rows": [{"where": entry.where, "reason": entry.reason} for entry in self.skipped],
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 
 class LapwiseError(Exception):
@@ -13,3 +14,8 @@ def suggest(name: str, known: Iterable[str]) -> str:
     choices = sorted(known)
     nearest = get_close_matches(name, choices, n=1)
     return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
+
+
+def require_extra(module: str, extra: str, need: str) -> None:
+    if find_spec(module) is None:
+        raise LapwiseError(f"{need} In Lapwise's folder, run: pip install '.[{extra}]'")

@@ -2,8 +2,11 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from pydantic import BaseModel, ValidationError
 
 from lapwise.core.errors import LapwiseError
 from lapwise.core.files import read_text, write_atomically
@@ -13,10 +16,16 @@ FORMAT_VERSIONS = {"dataset": 1, "training": 1, "results": 1, "study": 1}
 
 
 def claim_folder(folder: Path, kind: str, job: dict[str, Any], outputs: Iterable[str], **notes: Any) -> None:
-    """Make `folder` this job's, unless it holds another job, or files named as this job's `outputs`."""
-    job = json.loads(json.dumps(job))
+    """Make `folder` this job's, unless it holds another job, or files named as this job's `outputs`.
+
+    Where the job's values are settings, those that did not exist when the folder was made count as their defaults.
+    """
+    models = {key: type(value) for key, value in job.items() if isinstance(value, BaseModel)}
+    job = _plain(job)
     if (folder / MANIFEST).exists():
         earlier = read_manifest(folder, kind)["job"]
+        with suppress(ValidationError, KeyError, TypeError):  # Then it is another job.
+            earlier |= _plain({key: model.model_validate(earlier[key]) for key, model in models.items()})
         if earlier != job:
             raise LapwiseError(
                 f"{folder} holds {kind} with other settings ({', '.join(_differences(earlier, job)[:4])}). "
@@ -52,6 +61,10 @@ def read_manifest(folder: Path, kind: str, required: bool = True) -> dict[str, A
             "Upgrade Lapwise."
         )
     return manifest
+
+
+def _plain(job: dict[str, Any]) -> Any:
+    return json.loads(json.dumps(job, default=lambda settings: settings.model_dump(mode="json")))
 
 
 def _differences(earlier: Any, later: Any, path: str = "") -> list[str]:

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+MOST_PIXELS = 2**26  # Eight times a frame of ZOD, the largest that is known to come.
+
 
 def decode_image(encoded: bytes | np.ndarray) -> np.ndarray | None:
     """None if the image is broken."""
@@ -10,6 +12,13 @@ def decode_image(encoded: bytes | np.ndarray) -> np.ndarray | None:
         return cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR_RGB)
     except cv2.error:  # Empty, or past OpenCV's limit on size.
         return None
+
+
+def as_picture(image: np.ndarray) -> np.ndarray:
+    """RGB, whether it has one channel, three, or three more of segmentation, which go below."""
+    if image.shape[2] == 6:
+        return np.vstack(np.dsplit(image, 2))
+    return np.ascontiguousarray(np.broadcast_to(image, (*image.shape[:2], 3)))
 
 
 def encode_image(rgb: np.ndarray, suffix: str = ".png") -> bytes:

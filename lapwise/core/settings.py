@@ -34,8 +34,17 @@ def find_settings(name: str, kind: str, beside: Path = Path()) -> Path:
     raise LapwiseError(f"'{name}' is neither a file nor a packaged {kind}. {suggest(name, packaged(kind))}")
 
 
+def load_settings(
+    model: type[SettingsT], name: str | Path, kind: str, overrides: Iterable[str] = (), **changes: Any
+) -> SettingsT:
+    """A packaged name or a file. `changes` that are given replace whole settings, and `overrides` come last."""
+    values = read_with_bases(find_settings(str(name), kind), kind)
+    values |= {key: value for key, value in changes.items() if value is not None}
+    return validated(model, with_overrides(values, overrides), f"{kind.title()} {name}")
+
+
 def read_mapping(path: Path) -> dict[str, Any]:
-    values = _parse_yaml(read_text(path), str(path))
+    values = parse_yaml(read_text(path), str(path))
     if not isinstance(values, dict):
         raise LapwiseError(f"{path} should hold 'key: value' lines, but {'does not' if values else 'is empty'}.")
     return values
@@ -67,7 +76,7 @@ def with_overrides(values: dict[str, Any], overrides: Iterable[str]) -> dict[str
         key, equals, text = override.partition("=")
         if not equals:
             raise LapwiseError(f"'{override}' should be KEY=VALUE, as in training.epochs=3.")
-        change = _parse_yaml(text, f"The value of {key}")
+        change = parse_yaml(text, f"The value of {key}")
         for part in reversed(key.strip().split(".")):
             change = {part: change}
         values = merged(values, change)
@@ -107,7 +116,7 @@ def _model_within(annotation: Any) -> type[BaseModel] | None:
     return next(filter(None, map(_model_within, get_args(annotation))), None)
 
 
-def _parse_yaml(text: str, source: str) -> Any:
+def parse_yaml(text: str, source: str) -> Any:
     try:
         return YAML(typ="safe", pure=True).load(text)
     except (YAMLError, RecursionError) as error:

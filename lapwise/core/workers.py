@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TypeVar
 
-from lapwise.core.errors import LapwiseError
+from lapwise.core.errors import LapwiseError, require_extra
 
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")
@@ -76,10 +76,9 @@ def _serve_only(parent: int) -> None:
 
 @contextmanager
 def _dask_workers(address: str) -> Iterator[tuple[Executor, Callable[[], int]]]:
-    try:
-        import distributed
-    except ImportError:
-        raise LapwiseError("--cluster needs Dask. In Lapwise's folder, run: pip install '.[cluster]'") from None
+    require_extra("distributed", "cluster", "--cluster needs Dask.")
+    import distributed
+
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError):

@@ -29,6 +29,13 @@ class Augmentation:
 
     def apply(self, sequences: np.ndarray, rng: np.random.Generator) -> None:
         """Change RGB `sequences`, shaped (sequence, frame, row, column, channel), in place."""
+        if not self.transforms:
+            return
+        if sequences.shape[-1] == 6:  # Segmentation keeps its colours, and says what stays black.
+            rgb = np.ascontiguousarray(sequences[..., :3])
+            self.apply(rgb, rng)
+            sequences[..., :3] = rgb * sequences[..., 3:].any(axis=-1, keepdims=True)
+            return
         draw = random.Random(int(rng.integers(2**63)))
         for transform in self.transforms:
             transform.set_random_state(rng, draw)

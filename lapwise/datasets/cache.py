@@ -52,7 +52,7 @@ class CachedFrames:
     def view(self, index: int, view: View) -> np.ndarray:
         if self._view and view._replace(colour="rgb") == self._view:
             return view.recolour(self._views[index])
-        return view.apply(self.frame(index))
+        return view.apply(self.frame(index)[..., : view.frame_channels])
 
     def name(self, index: int) -> str:
         return self._images.name(index)
@@ -82,12 +82,14 @@ class CachedFrames:
 
     def _decode(self, read: Callable[[], np.ndarray | None]) -> tuple[tuple[int, int], np.ndarray | int, bytes]:
         frame, view = read(), self._view
+        if view and frame is not None:
+            frame = frame[..., : view.frame_channels]
         pixels = (
             view.apply(frame).tobytes() if view and frame is not None and view.fits(frame) else bytes(self._bytes_each)
         )
         if frame is None:
             return (0, 0), 0, pixels
-        rough = cv2.resize(frame, (4 * THUMBNAIL[0], 4 * THUMBNAIL[1]))
+        rough = cv2.resize(frame, (4 * THUMBNAIL[0], 4 * THUMBNAIL[1]))[..., :3]
         return (frame.shape[1], frame.shape[0]), cv2.resize(rough, THUMBNAIL, interpolation=cv2.INTER_AREA), pixels
 
 

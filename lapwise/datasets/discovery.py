@@ -7,10 +7,20 @@ from pathlib import Path
 from types import ModuleType
 
 from lapwise.core.errors import LapwiseError
-from lapwise.datasets.readers import donkey, jderobot_csv, jderobot_json, ros_bag, udacity
+from lapwise.datasets.readers import (
+    carla_hdf5,
+    comma2k19,
+    donkey,
+    gps_video,
+    jderobot_csv,
+    jderobot_json,
+    ros_bag,
+    udacity,
+    zod,
+)
 from lapwise.datasets.recording import Recording
 
-READERS = (jderobot_csv, jderobot_json, udacity, donkey, ros_bag)
+READERS = (jderobot_csv, jderobot_json, udacity, donkey, ros_bag, carla_hdf5, comma2k19, gps_video, zod)
 PATTERNS = [(re.compile("|".join(map(translate, reader.NAMES)), re.IGNORECASE), reader) for reader in READERS]
 ANY_LOG = re.compile("|".join(pattern.pattern for pattern, _ in PATTERNS), re.IGNORECASE)
 SPLIT_FOLDERS = {
@@ -52,8 +62,14 @@ def _logs_under(root: Path) -> list[Path]:
             logs += [Path(folder, name) for name in filter(ANY_LOG.match, names) if not name.startswith(".")]
         seen.add(real)
     return sorted(
-        logs, key=lambda log: [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", str(log))]
+        filter(_is_log, logs),
+        key=lambda log: [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", str(log))],
     )
+
+
+def _is_log(path: Path) -> bool:
+    """A reader whose names are too common to be sure of has an `is_log` of its own."""
+    return bool(getattr(_reader_for(path), "is_log", bool)(path))
 
 
 def _without_copies(logs: list[Path], in_order: bool) -> list[Path]:
@@ -76,4 +92,8 @@ def _reader_for(log: Path) -> ModuleType:
             return udacity if b"center" in file.read(4096).lower() else jderobot_csv
     if log.suffix.lower() == ".json":
         return jderobot_json
-    raise LapwiseError(f"{log} is not a dataset's log. Give a folder, or a .csv, .json or .bag file.")
+    if log.suffix.lower() == ".hdf5":
+        return carla_hdf5
+    raise LapwiseError(
+        f"{log} is not a dataset's log. Give a folder, or a .csv, .json, .bag or .hdf5 file, or a video."
+    )

@@ -92,6 +92,7 @@ def _episodes(
         "frame": np.array([record.image for record in kept]),
         "time": np.array([record.time for record in kept]),
         **dict(zip(recording.controls.columns, np.array([record.labels for record in kept]).T, strict=True)),
+        **{name: column[rows] for name, column in recording.columns.items()},
     }
     if np.max(sides) >= 0:
         table["left_frame"], table["right_frame"] = np.transpose(sides)
@@ -109,7 +110,7 @@ def _episodes(
             frames,
             {name: column[start:stop] for name, column in table.items()},
             recording.controls,
-            split,
+            str(table["split"][start]) if "split" in table else split,
             recording.in_order,
         )
         for start, stop in itertools.pairwise(edges)
@@ -120,7 +121,9 @@ def _check_camera(recording: Recording, view: View) -> None:
     """Refuse another camera's images from a few of them, before all are decoded."""
     some = recording.records[:: 1 + len(recording.records) // 3]
     frames = [frame for record in some if (frame := recording.images.read(record.image)) is not None]
-    if frames and not any(map(view.fits, frames)):
+    if frames and frames[0].shape[2] < view.frame_channels:
+        raise LapwiseError(f"The view needs segmentation, and {recording.path} has none. Use a recipe for this data.")
+    if frames and not any(view.takes(frame.shape[1], frame.shape[0]) for frame in frames):
         height, width, _ = frames[0].shape
         raise LapwiseError(
             f"The images of {recording.path} are {width}x{height}, but the view is made for {view.frame_size[0]}x"
@@ -161,7 +164,8 @@ def _usable_rows(
         if not reason and speed is not None and record.labels[speed] < (least_speed or 0):
             reason = f"speed under {least_speed}"
         if reason:
-            recording.skipped.append(Skipped(f"{recording.images.name(record.image)} ({record.where})", reason))
+            about = {name: column[row] for name, column in recording.columns.items()}
+            recording.skipped.append(Skipped(f"{recording.images.name(record.image)} ({record.where})", reason, about))
             continue
         rows.append(row)
         sides.append(list(record.side_images))

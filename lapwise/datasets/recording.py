@@ -58,6 +58,7 @@ class Recording:
     skipped: list[Skipped] = field(default_factory=list)
     in_order: bool = True
     marks_no_breaks: bool = False
+    columns: dict[str, np.ndarray] = field(default_factory=dict)  # Beside the controls, with a row for each record.
 
 
 class ImageFiles:

@@ -65,6 +65,9 @@ class SimulatedData(Settings):
     recovery: bool = True
     perturbation: Perturbation = Perturbation()
 
+    def episodes(self, rng: np.random.Generator) -> Iterator[Episode]:
+        return simulated_episodes(self, rng)
+
 
 @dataclass(frozen=True, eq=False)
 class DrawnFrames:

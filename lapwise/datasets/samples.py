@@ -8,6 +8,7 @@ import numpy as np
 from lapwise.brains.runtime import View
 from lapwise.core.episode import CAMERAS, ISSUED, Episode
 from lapwise.core.errors import LapwiseError
+from lapwise.core.paths import LAYOUTS
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,22 @@ class Samples:
         """Labels shaped (sample, frame), with the steering corrected for the camera and the mirror."""
         if not all(name in episode.table for episode in self._episodes):
             raise LapwiseError(f"The data has no '{name}'. Its controls are {', '.join(self.controls.columns)}.")
-        rows = (self._firsts[self.episode] + self.start)[:, None] + np.arange(self._window.length)
-        values = np.concatenate([episode.table[name] for episode in self._episodes])[rows]
+        values = np.concatenate([episode.table[name] for episode in self._episodes])[self._rows()]
         if name != self.controls.steering:
             return values
         rightward = np.array([side for _, side in CAMERAS])[self.camera] * (self._window.side_camera_offset or 0)
         return np.asarray((values + self.controls.rightward * rightward[:, None]) * (1 - 2 * self.mirrored[:, None]))
+
+    def paths(self, name: str) -> np.ndarray:
+        """Shaped (sample, frame, value). Lane lines are NaN for data that has none, such as any labelled by GPS."""
+        if name != "lanes" and not all(name in episode.table for episode in self._episodes):
+            raise LapwiseError(f"The data has no '{name}'. Paths come from a video with a GPS track, comma2k19 or ZOD.")
+        unknown = np.full(LAYOUTS[name].usual.shape, np.nan, np.float32)
+        parts = [one.table.get(name, np.broadcast_to(unknown, (len(one), *unknown.shape))) for one in self._episodes]
+        return np.concatenate(parts, dtype=np.float32).reshape(-1, unknown.size)[self._rows()]
+
+    def _rows(self) -> np.ndarray:
+        return np.asarray((self._firsts[self.episode] + self.start)[:, None] + np.arange(self._window.length))
 
     def issued_before(self, name: str, frames: int) -> np.ndarray:
         """The command that many frames before each sample's first, or NaN before the episode began."""

@@ -1,7 +1,6 @@
 """Splits episodes into training and validation by stretches of driving, before anything is mirrored or copied."""
 
 import itertools
-from dataclasses import replace
 
 import numpy as np
 
@@ -29,7 +28,7 @@ def split_episodes(
     total = sum(map(len, free))
     margin = min(MARGIN, max(2, int(total * share / 4)))
     stretch = max(min(LONGEST_STRETCH, int(total * share / 2)), sequence_length + 2 * margin)
-    pieces = [(episode, *bounds) for episode in free for bounds in _even_pieces(len(episode), stretch)]
+    pieces = [(episode, *bounds) for episode in free for bounds in even_pieces(len(episode), stretch)]
     held_out, frames = np.zeros(len(pieces), bool), 0
     for index in rng.permutation(len(pieces)):
         _, start, stop = pieces[index]
@@ -41,9 +40,9 @@ def split_episodes(
             held_out[index], frames = True, frames + stop - start
     for episode, start, stop, is_held_out in _joined(pieces, held_out):
         if is_held_out:
-            validation.append(_cut(episode, start + margin * (start > 0), stop - margin * (stop < len(episode))))
+            validation.append(episode.cut(start + margin * (start > 0), stop - margin * (stop < len(episode))))
         else:
-            training.append(_cut(episode, start, stop))
+            training.append(episode.cut(start, stop))
     training, validation = ([e for e in side if len(e) >= sequence_length] for side in (training, validation))
     if not training or not validation:
         raise LapwiseError(
@@ -54,7 +53,7 @@ def split_episodes(
     return training, validation
 
 
-def _even_pieces(length: int, stretch: int) -> list[tuple[int, int]]:
+def even_pieces(length: int, stretch: int) -> list[tuple[int, int]]:
     edges = np.linspace(0, length, max(1, length // stretch) + 1).astype(int).tolist()
     return list(itertools.pairwise(edges))
 
@@ -66,7 +65,3 @@ def _joined(pieces: list[tuple[Episode, int, int]], held_out: np.ndarray) -> lis
         continues = start > 0 and runs[-1][3] == side
         runs.append((episode, runs.pop()[1] if continues else start, stop, side))
     return runs
-
-
-def _cut(episode: Episode, start: int, stop: int) -> Episode:
-    return replace(episode, table={name: column[start : max(start, stop)] for name, column in episode.table.items()})

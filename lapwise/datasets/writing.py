@@ -1,4 +1,4 @@
-"""Writes episodes in JdeRobot's layout, which is ours, or in Udacity's.
+"""Writes episodes in JdeRobot's layout, which is ours, in Udacity's, or as the route follower's HDF5 files.
 
 A row follows its images, so whatever an interrupted call leaves is a whole, shorter dataset.
 """
@@ -12,12 +12,13 @@ from typing import Any
 
 from lapwise.core.episode import CAMERAS, Episode
 from lapwise.core.errors import LapwiseError
-from lapwise.core.files import write_atomically
+from lapwise.core.files import atomic_path, write_atomically
 from lapwise.core.folders import claim_folder
 from lapwise.core.images import encode_image
 from lapwise.core.parallel import map_ahead
 from lapwise.core.progress import progress_bar
 from lapwise.datasets.loading import load_dataset, usable_episodes
+from lapwise.datasets.readers import carla_hdf5
 
 Row = dict[str, Any]  # An episode's columns at one frame, with its `index` in the dataset and its `episode` number.
 FIRST_FRAME_AT = datetime(2000, 1, 1)
@@ -30,6 +31,8 @@ def convert(path: str | Path, out: str | Path, exclude: Path | None = None) -> i
             f"--out {out} lies within {path}, whose frames would then count twice. Choose a folder elsewhere."
         )
     episodes = usable_episodes(load_dataset([path], exclude=exclude))
+    if not episodes[0].controls.mirrors:
+        raise LapwiseError(f"{path} holds more than data.csv and PNGs can. Train on it as it is.")
     splits = {episode.split for episode in episodes}
     for split in splits:
         part = [episode for episode in episodes if episode.split == split]
@@ -66,6 +69,15 @@ def write_driving_log(episodes: list[Episode], folder: Path, job: dict[str, Any]
         return [*written, *(round(row[name], 7) for name in controls.columns)]
 
     _write(episodes, folder / "driving_log.csv", [*cameras, *controls.columns], images, cells)
+
+
+def write_hdf5_episodes(episodes: list[Episode], folder: Path, job: dict[str, Any]) -> None:
+    claim_folder(folder, "dataset", job, carla_hdf5.NAMES, controls=episodes[0].controls.name)
+    with progress_bar("Writing episodes", len(episodes)) as advance:
+        for number, episode in enumerate(episodes, 1):
+            with atomic_path(folder / f"episode_{number}.hdf5") as scratch:
+                carla_hdf5.write(episode, scratch)
+            advance()
 
 
 def _write(

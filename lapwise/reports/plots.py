@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 from lapwise.core.files import atomic_path
 from lapwise.reports.statistics import METRICS, counted
 from lapwise.simulator.circuit import Circuit
+from lapwise.simulator.towns.town import Town
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7f7f7f", "#000000")  # Colour-blind safe.
 PLOTTED = list(METRICS)[:7]
@@ -99,4 +100,14 @@ def plot_circuit(circuit: Circuit, path: Path) -> None:
     )
     axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
     axes.set_title(circuit.name, parse_math=False)
+    save_figure(figure, path)
+
+
+def plot_town(town: Town, path: Path) -> None:
+    figure = Figure(figsize=(9, 7))
+    axes = figure.subplots()
+    for lane in town.lanes:
+        axes.plot(*lane.points.T, color="#444444" if lane.junction is None else COLOURS[1], linewidth=0.8)
+    axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
+    axes.set_title(town.name, parse_math=False)
     save_figure(figure, path)

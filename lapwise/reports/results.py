@@ -14,6 +14,7 @@ from lapwise.reports import tables
 from lapwise.reports.maps import MOST_MAPS, track_maps
 from lapwise.reports.pages import embedded, write_page
 from lapwise.reports.plots import plot_metrics
+from lapwise.reports.routes import write_route_report
 from lapwise.reports.runs import for_display, load_runs
 from lapwise.reports.statistics import METRICS, paired_differences, summarise
 from lapwise.reports.verdict import verdict
@@ -25,9 +26,10 @@ class Report(NamedTuple):
     verdict: list[str]
     page: Path
     plot: Path
+    table: tables.Table  # The summary, as far as a terminal has room.
 
     def show(self, paths: bool = True) -> None:
-        tables.print_table(tables.summary_table(self.summary, list(METRICS)[:7], intervals=["lap_seconds"]))
+        tables.print_table(self.table)
         failed = self.runs[~self.runs["finished"] & (self.runs["detail"] != "")].drop_duplicates(["brain", "detail"])
         causes = [f"{run.brain} on {run.circuit}, {run.outcome}: {run.detail}" for run in failed.head(10).itertuples()]
         print(*causes, *self.verdict, sep="\n")
@@ -48,39 +50,49 @@ def write_report(folders: Sequence[str | Path], out: str | Path | None = None) -
     if [target.resolve()] != [source.resolve() for source in sources]:
         claim_folder(target, "results", {"merged": sorted(str(source.resolve()) for source in sources)}, WRITTEN)
     write_runs_csv(runs, target)
-    shown = for_display(runs)
-    summary, differences, sentences = (
-        summarise(shown),
-        paired_differences(shown, ["circuit", "condition"]),
-        verdict(shown),
-    )
-    table = tables.summary_table(summary)
-    write_atomically(target / "summary.csv", tables.spreadsheet(summary))
+    page, plot = target / "report.html", target / "plots" / "metrics.png"
+    common = {
+        "title": " + ".join(dict.fromkeys(str(manifest.get("title", "results")) for manifest in manifests)),
+        "failures": _failures(runs),
+        "provenance": _provenance(runs, manifests),
+    }
+    if "route" in runs:
+        summary, table = write_route_report(runs, page, plot, **common)
+        report = Report(runs, summary, [], page, plot, table)
+    else:
+        report = _write_lap_report(runs, page, plot, **common)
+        table = tables.summary_table(report.summary)
+    write_atomically(target / "summary.csv", tables.spreadsheet(report.summary))
     write_atomically(target / "summary.md", tables.markdown(table))
     write_atomically(target / "summary.tex", tables.latex(table))
-    records = {
-        name: json.loads(frame.to_json(orient="records"))
-        for name, frame in (("summary", summary), ("differences", differences))
+    return report
+
+
+def _write_lap_report(runs: pd.DataFrame, page: Path, plot: Path, **common: Any) -> Report:
+    shown = for_display(runs)
+    summary, differences = summarise(shown), paired_differences(shown, ["circuit", "condition"])
+    found: dict[str, Any] = {
+        "verdict": verdict(shown),
+        "summary": tables.records(summary),
+        "differences": tables.records(differences),
     }
-    write_atomically(target / "summary.json", json.dumps({"verdict": sentences, **records}, indent=1))
-    report = Report(runs, summary, sentences, target / "report.html", target / "plots" / "metrics.png")
-    plot_metrics(shown, report.plot)
+    write_atomically(page.with_name("summary.json"), json.dumps(found, indent=1))
+    plot_metrics(shown, plot)
     write_page(
-        report.page,
+        page,
         "results.html",
-        title=" + ".join(dict.fromkeys(str(manifest.get("title", "results")) for manifest in manifests)),
-        verdict=sentences,
-        summary=table,
+        verdict=found["verdict"],
+        summary=tables.summary_table(summary),
         differences=tables.differences_table(differences),
-        plot=embedded(report.plot.read_bytes()),
+        plot=embedded(plot.read_bytes()),
         brains=list(runs["brain"].unique()),
         grid=_robustness_grid(runs),
         maps=track_maps(runs),
         maps_left_out=max(0, runs.groupby(["circuit", "brain"]).ngroups - MOST_MAPS),
-        failures=_failures(runs),
-        provenance=_provenance(runs, manifests),
+        **common,
     )
-    return report
+    brief = tables.summary_table(summary, list(METRICS)[:7], intervals=["lap_seconds"])
+    return Report(runs, summary, found["verdict"], page, plot, brief)
 
 
 def _robustness_grid(runs: pd.DataFrame) -> dict[str, dict[str, Any]]:

@@ -25,10 +25,15 @@ def load_runs(folders: Sequence[Path]) -> pd.DataFrame:
     for name in runs.columns[runs.isna().all()]:
         runs[name] = runs[name].astype(float)
     runs["finished"] = runs["outcome"] == FINISHED
+    if "route" in runs and runs["route"].isna().any():
+        raise LapwiseError(
+            "Laps and routes are scored differently, so they cannot be merged. Report on each kind alone."
+        )
     if len(folders) == 1:
         return runs
     # The same run found twice is one piece of evidence, and different things under one name must not be averaged.
-    runs = runs.drop_duplicates(["brain", *SAME_DRAW, *HASHES.values(), "driven_seconds"]).reset_index(drop=True)
+    same = ["brain", *SAME_DRAW, *HASHES.values(), "driven_seconds", *runs.columns.intersection(["route_hash"])]
+    runs = runs.drop_duplicates(same).reset_index(drop=True)
     for name, digest in HASHES.items():
         scope = [name, "circuit"] if name == "condition" else [name]
         clashes = runs.groupby(scope)[digest].transform("nunique") > 1

@@ -1,7 +1,7 @@
 """Means, finish rates and paired differences, each with its 95% interval."""
 
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -56,16 +56,17 @@ def summarise(runs: pd.DataFrame) -> pd.DataFrame:
     summary["finish_rate"] = summary["finished"] / summary["runs"]
     summary["finish_rate_low"], summary["finish_rate_high"] = wilson_interval(summary["finished"], summary["runs"])
     for name in METRICS:
-        summary[name], summary[f"{name}_margin"] = (
-            cells[name].mean(),
-            _margin(cells[name].std(), cells[name].count(), cells[name].count() - 1),
-        )
+        summary[name], summary[f"{name}_margin"] = cells[name].mean(), margin_of_mean(cells[name])
+    summary["failures"] = causes_of_failure(runs, summary.index)
+    return summary.reset_index()
+
+
+def causes_of_failure(runs: pd.DataFrame, cells: pd.Index) -> list[str]:
     failures = runs[~runs["finished"]].groupby(CELL)["outcome"]
     causes = {
         cell: ", ".join(f"{count} {cause}" for cause, count in found.value_counts().items()) for cell, found in failures
     }
-    summary["failures"] = [causes.get(cell, "") for cell in summary.index]
-    return summary.reset_index()
+    return [causes.get(cell, "") for cell in cells]
 
 
 def wilson_interval(successes: pd.Series, trials: pd.Series) -> tuple[pd.Series, pd.Series]:
@@ -127,7 +128,12 @@ def _paired_margin(difference: pd.Series, groups: list[pd.Series], cells: list[p
     squares = ((difference - within.transform("mean")) ** 2).groupby(groups, sort=False).sum()
     freedom = (difference.notna() * (1 - 1 / within.transform("count"))).groupby(groups, sort=False).sum().round()
     pooled = _margin(np.sqrt(squares / freedom.where(freedom > 0)), overall.count(), freedom)
-    return pooled.fillna(_margin(overall.std(), overall.count(), overall.count() - 1))
+    return pooled.fillna(margin_of_mean(overall))
+
+
+def margin_of_mean(groups: Any) -> pd.Series:
+    """Half the width of the interval round each group's mean."""
+    return _margin(groups.std(), groups.count(), groups.count() - 1)
 
 
 def _margin(deviation: pd.Series, count: pd.Series, freedom: pd.Series) -> pd.Series:

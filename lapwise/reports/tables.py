@@ -1,5 +1,6 @@
 """Tables for terminals, Markdown, LaTeX and spreadsheets. Whatever users have named stays text in each."""
 
+import json
 import math
 import re
 from collections.abc import Collection
@@ -122,6 +123,11 @@ def latex(table: Table) -> str:
     columns = "l" * table.labels + "r" * (len(table.header) - table.labels)
     body = "".join(map(line, table.rows))
     return f"\\begin{{tabular}}{{{columns}}}\n\\hline\n{line(table.header)}\\hline\n{body}\\hline\n\\end{{tabular}}\n"
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """Its rows, ready for JSON."""
+    return list(json.loads(frame.to_json(orient="records")))
 
 
 def spreadsheet(frame: pd.DataFrame) -> str:

@@ -9,6 +9,7 @@ from lapwise.simulator.layouts import BUILT_IN, random_line, rounded_polygon
 from lapwise.simulator.line import Line
 from lapwise.simulator.palettes import PLAIN_PALETTE, Material, random_palette
 from lapwise.simulator.scene import Mesh, Palette
+from lapwise.simulator.shapes import strip
 
 WALL_HEIGHT_M = 0.5
 LONGEST_PIECE_M = 3.0
@@ -70,14 +71,14 @@ def build(name: str, line: Line, section: CrossSection, palette: Palette) -> Cir
     ]
     if section.verge_m:
         floor += [(Material.VERGE, edge, edge - section.verge_m, 0.001) for edge in (left, right + section.verge_m)]
-    strips = [(material, _strip(rail(a, z), rail(b, z)), _strip(up, up)) for material, a, b, z in floor]
+    strips = [(material, strip(rail(a, z), rail(b, z)), strip(up, up)) for material, a, b, z in floor]
     top, foot = section.wall_top_tilt_rad, section.wall_foot_tilt_rad
 
     def tilted(normal: np.ndarray, radians: float) -> np.ndarray:
         return np.asarray(np.cos(radians) * normal + np.sin(radians) * up)
 
-    left_wall = _strip(rail(left, WALL_HEIGHT_M), rail(left)), _strip(tilted(-leftward, top), tilted(-leftward, foot))
-    right_wall = _strip(rail(right), rail(right, WALL_HEIGHT_M)), _strip(tilted(leftward, foot), tilted(leftward, top))
+    left_wall = strip(rail(left, WALL_HEIGHT_M), rail(left)), strip(tilted(-leftward, top), tilted(-leftward, foot))
+    right_wall = strip(rail(right), rail(right, WALL_HEIGHT_M)), strip(tilted(leftward, foot), tilted(leftward, top))
     strips += [(Material.LEFT_WALL, *left_wall), (Material.RIGHT_WALL, *right_wall)]
     mark = _start_mark(line, section)
     strips.append((Material.MARK, mark, np.broadcast_to(up[0], mark.shape)))
@@ -88,13 +89,6 @@ def build(name: str, line: Line, section: CrossSection, palette: Palette) -> Cir
     )
     walls = np.vstack([np.hstack([base[:-1, :2], base[1:, :2]]) for base in (rail(left), rail(right))])
     return Circuit(name, line, line.pose_at(0), walls, mesh, palette)
-
-
-def _strip(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Triangles between two rails, facing whoever has `left` on their left as the rails lead away."""
-    return np.concatenate(
-        [np.stack([left[:-1], right[:-1], right[1:]], axis=1), np.stack([left[:-1], right[1:], left[1:]], axis=1)]
-    )
 
 
 def _start_mark(line: Line, section: CrossSection) -> np.ndarray:
@@ -110,5 +104,5 @@ def _start_mark(line: Line, section: CrossSection) -> np.ndarray:
         for column, left in enumerate(np.arange(-section.wall_right_m, section.wall_left_m - size, size)):
             if section.mark_rows == 1 or (row + column) % 2:
                 right_rail = (x, y, 0.0015) + left * leftward + np.outer([row, row + 1], size * forward)
-                squares.append(_strip(right_rail + size * leftward, right_rail))
+                squares.append(strip(right_rail + size * leftward, right_rail))
     return np.concatenate(squares)

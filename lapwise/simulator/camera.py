@@ -1,15 +1,20 @@
-"""The camera of Behavior Metrics' car."""
+"""A vehicle's camera. The defaults are those of Behavior Metrics' car."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from lapwise.brains.runtime import View
 from lapwise.core.trace import Pose
-from lapwise.simulator.rasteriser import rasterise
+from lapwise.simulator.rasteriser import blank_canvas, rasterise
 from lapwise.simulator.scene import Mesh, Palette
+
+# A cab rocks at its own rate and, by half as much, at a slower one that never falls into step with it.
+SLOW_SWAY_RATIO = 0.37
+
+Classes = np.ndarray | None  # An RGBA colour for each of 256 materials, the last of which is the sky.
 
 
 @dataclass(frozen=True)
@@ -22,36 +27,64 @@ class Camera:
     pitch_rad: float = 0.0104
     frame_size: tuple[int, int] = (640, 480)
     field_of_view_rad: float = 1.57
+    reach_m: float = 15.0
+    sway_rad: float = 0.0  # The furthest that the cab pitches either way.
+    sway_hz: float = 1.5
 
-    def frame(self, mesh: Mesh, palette: Palette, pose: Pose) -> np.ndarray:
-        """The full RGB frame."""
-        return self._render(mesh, palette, pose, (0, self.frame_size[1]), self.frame_size)
+    def moved(self, left_m: float, up_m: float, down_rad: float) -> "Camera":
+        return replace(
+            self, left_m=self.left_m + left_m, height_m=self.height_m + up_m, pitch_rad=self.pitch_rad + down_rad
+        )
 
-    def view(self, mesh: Mesh, palette: Palette, pose: Pose, view: View) -> np.ndarray:
+    def at(self, seconds: float) -> "Camera":
+        """As the cab holds it at that time."""
+        if not self.sway_rad:
+            return self
+        phase = math.tau * self.sway_hz * seconds
+        sway = self.sway_rad * (2 * math.sin(phase) + math.sin(SLOW_SWAY_RATIO * phase)) / 3
+        return replace(self, pitch_rad=self.pitch_rad + sway, sway_rad=0.0)
+
+    @property
+    def focal_length(self) -> float:
+        return self.frame_size[0] / 2 / math.tan(self.field_of_view_rad / 2)
+
+    def frame(self, mesh: Mesh, palette: Palette, pose: Pose, *moving: Mesh, classes: Classes = None) -> np.ndarray:
+        """The full RGB frame. Given `classes`, three channels of segmentation follow."""
+        rows = 0, self.frame_size[1]
+        return _channels(self._render((mesh, *moving), palette, pose, rows, self.frame_size), classes, self.frame_size)
+
+    def view(
+        self, mesh: Mesh, palette: Palette, pose: Pose, view: View, *moving: Mesh, classes: Classes = None
+    ) -> np.ndarray:
         """What `view` makes of the full frame, without drawing the pixels that it would drop."""
         if view.blur:
-            return view.apply(self.frame(mesh, palette, pose))
-        rows = view.rows_of(self.frame_size[1])
-        if view.interpolation == "linear":
-            return view.recolour(self._render(mesh, palette, pose, rows, view.size))
-        finer = self._render(mesh, palette, pose, rows, (2 * view.size[0], 2 * view.size[1]))
-        return view.recolour(cv2.resize(finer, view.size, interpolation=cv2.INTER_AREA))
+            return view.apply(self.frame(mesh, palette, pose, *moving))
+        fineness = 1 if view.interpolation == "linear" else 2
+        size = fineness * view.size[0], fineness * view.size[1]
+        pixels = self._render((mesh, *moving), palette, pose, view.rows_of(self.frame_size[1]), size)
+        return view.recolour(_channels(pixels, classes, view.size))
 
     def _render(
-        self, mesh: Mesh, palette: Palette, pose: Pose, rows: tuple[int, int], size: tuple[int, int]
+        self, meshes: tuple[Mesh, ...], palette: Palette, pose: Pose, rows: tuple[int, int], size: tuple[int, int]
     ) -> np.ndarray:
-        width, height = size
-        focal = self.frame_size[0] / 2 / math.tan(self.field_of_view_rad / 2)
+        (width, height), focal = size, self.focal_length
         scale_x, scale_y = width / self.frame_size[0], height / (rows[1] - rows[0])
-        lens = [focal * scale_x, focal * scale_y, width / 2 - 0.5, (self.frame_size[1] / 2 - rows[0]) * scale_y - 0.5]
+        centre = width / 2 - 0.5, (self.frame_size[1] / 2 - rows[0]) * scale_y - 0.5
+        lens = np.array([focal * scale_x, focal * scale_y, *centre, self.reach_m])
         cos, sin = math.cos(pose.yaw), math.sin(pose.yaw)
         x, y = pose.x + self.forward_m * cos - self.left_m * sin, pose.y + self.forward_m * sin + self.left_m * cos
-        pixels = np.empty((height, width), np.uint32)
-        rasterise(
-            *(mesh.corners, mesh.normals, mesh.materials, mesh.clusters),
-            *(palette.ambient, palette.diffuse, palette.visible, palette.sun, palette.sky),
-            np.array([x, y, self.height_m, pose.yaw, self.pitch_rad]),
-            np.array(lens),
-            pixels,
-        )
-        return cv2.cvtColor(pixels.view(np.uint8).reshape(height, width, 4), cv2.COLOR_RGBA2RGB)
+        eye = np.array([x, y, self.height_m, pose.yaw, self.pitch_rad])
+        pixels, nearness = blank_canvas(width, height, palette.sky, eye, lens)
+        for mesh in meshes:
+            rasterise(
+                *(mesh.corners, mesh.normals, mesh.materials, mesh.clusters),
+                *(palette.ambient, palette.diffuse, palette.visible, palette.sun),
+                *(eye, lens, pixels, nearness),
+            )
+        return pixels.view(np.uint8).reshape(height, width, 4)
+
+
+def _channels(pixels: np.ndarray, classes: Classes, size: tuple[int, int]) -> np.ndarray:
+    layers = [pixels] if classes is None else [pixels, classes.take(pixels[..., 3], axis=0)]
+    rgbs = [cv2.cvtColor(cv2.resize(layer, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGBA2RGB) for layer in layers]
+    return rgbs[0] if classes is None else cv2.merge(rgbs)

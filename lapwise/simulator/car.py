@@ -63,6 +63,7 @@ class DrawnPhoto:
 class BuiltInCar:
     def __init__(self, circuit: Circuit, camera: Camera | None = None) -> None:
         self._circuit, self._camera, self._pose = circuit, camera or Camera(), circuit.start
+        self._seconds = 0.0
 
     def place(self, pose: Pose) -> Pose:
         self._pose = pose
@@ -70,11 +71,11 @@ class BuiltInCar:
 
     def drive(self, command: Command, milliseconds: int) -> tuple[Pose, bool]:
         x, y, yaw, touched = _drive(self._circuit.walls, *self._pose, *command, milliseconds / 1000)
-        self._pose = Pose(x, y, yaw)
+        self._pose, self._seconds = Pose(x, y, yaw), self._seconds + milliseconds / 1000
         return self._pose, touched
 
     def photograph(self) -> DrawnPhoto:
-        return DrawnPhoto(self._circuit, self._camera, self._pose)
+        return DrawnPhoto(self._circuit, self._camera.at(self._seconds), self._pose)
 
 
 def first_contact(walls: np.ndarray, poses: np.ndarray) -> int | None:

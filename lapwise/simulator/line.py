@@ -1,4 +1,4 @@
-"""The closed line that a car should follow."""
+"""The line that a car should follow: round a circuit, or along a route."""
 
 import math
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba import njit
 
+from lapwise.core.polylines import at_distances, distances_along, headings_along
 from lapwise.core.trace import Pose, wrap_angle
 
 SPACING_M = 0.1
@@ -22,28 +23,31 @@ class Fix(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    """Evenly spaced points in driving order. The first is the start, and the last joins it."""
+    """Evenly spaced points in driving order. The first is the start, and if it is closed the last joins it."""
 
     points: np.ndarray
+    closed: bool = True
 
     @classmethod
-    def through(cls, points: np.ndarray) -> Self:
-        """The closed polyline through `points`, resampled."""
-        loop = np.vstack([points, points[:1]])
-        along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(loop, axis=0).T))])
-        even = np.linspace(0, along[-1], round(along[-1] / SPACING_M), endpoint=False)
-        return cls(np.column_stack([np.interp(even, along, loop[:, axis]) for axis in (0, 1)]))
+    def through(cls, points: np.ndarray, closed: bool = True) -> Self:
+        """The polyline through `points`, resampled."""
+        path = np.vstack([points, points[:1]]) if closed else points
+        along = distances_along(path)
+        return cls(at_distances(path, np.linspace(0, along[-1], round(along[-1] / SPACING_M), not closed)), closed)
 
     @cached_property
     def length(self) -> float:
-        return float(np.hypot(*(np.roll(self.points, -1, axis=0) - self.points).T).sum())
+        steps = np.hypot(*(np.roll(self.points, -1, axis=0) - self.points).T)
+        return float(steps.sum() if self.closed else steps[:-1].sum())
 
     @cached_property
     def spacing(self) -> float:
-        return self.length / len(self.points)
+        return self.length / (len(self.points) - (not self.closed))
 
     @cached_property
     def headings(self) -> np.ndarray:
+        if not self.closed:
+            return headings_along(self.points)
         chord = np.roll(self.points, -1, axis=0) - np.roll(self.points, 1, axis=0)
         return np.arctan2(chord[:, 1], chord[:, 0])
 
@@ -75,9 +79,11 @@ class Line:
             near = float(np.argmin(np.hypot(*(self.points - (x, y)).T))) * self.spacing
         return Fix(*_descend(self.points, self.spacing, x, y, near))
 
-    def follow(self, path: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def follow(self, path: np.ndarray, near: float | None = None) -> tuple[np.ndarray, np.ndarray]:
         """`locate` for each point of a driven path: the metres along, and the metres to the left."""
-        fixes = _follow(self.points, self.spacing, np.ascontiguousarray(path), self.locate(*path[0]).along)
+        fixes = _follow(
+            self.points, self.spacing, np.ascontiguousarray(path), self.locate(path[0, 0], path[0, 1], near).along
+        )
         return fixes[:, 0], fixes[:, 1]
 
 

@@ -12,9 +12,19 @@ from numba import njit
 
 from lapwise.simulator.scene import CLUSTER
 
-FAR_M = 15.0
 NEAR_M = 0.02
+SKY = 255  # In place of a material.
 HAZE_SINE = 0.55  # Sine of the elevation by which the sky has its upper colour.
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def blank_canvas(
+    width: int, height: int, sky: np.ndarray, eye: np.ndarray, lens: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pixels of sky, each packing red, green, blue and its material, and the inverse depth of each."""
+    pixels = np.empty((height, width), np.uint32)
+    _paint_sky(pixels, sky, lens[1], lens[3], eye[4])
+    return pixels, np.full((height, width), 1 / lens[4], np.float32)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -27,17 +37,15 @@ def rasterise(
     diffuse: np.ndarray,
     visible: np.ndarray,
     sun: np.ndarray,
-    sky: np.ndarray,
     eye: np.ndarray,
     lens: np.ndarray,
     pixels: np.ndarray,
+    nearness: np.ndarray,
 ) -> None:
-    """Fill `pixels`, packed RGBA. `eye` is x, y, z, yaw, pitch; `lens` is focal lengths and centre, in those pixels."""
+    """Draw on a canvas. `eye` is x, y, z, yaw, pitch; `lens` is focal lengths and centre in pixels, then its reach."""
     height, width = pixels.shape
-    focal_x, focal_y, centre_x, centre_y = lens[0], lens[1], lens[2], lens[3]
+    focal_x, focal_y, centre_x, centre_y, far = lens[0], lens[1], lens[2], lens[3], lens[4]
     cos_yaw, sin_yaw, cos_pitch, sin_pitch = math.cos(eye[3]), math.sin(eye[3]), math.cos(eye[4]), math.sin(eye[4])
-    _paint_sky(pixels, sky, focal_y, centre_y, eye[4])
-    nearness = np.full((height, width), 1 / FAR_M, np.float32)
     spread = 1.05 * max(centre_x + 1, width - centre_x) / focal_x
     slant = math.hypot(1, spread)
     seen = np.empty((3, 3))  # Each corner as (column * depth, row * depth, depth).
@@ -45,7 +53,7 @@ def rasterise(
     for cluster in range(len(clusters)):
         dx, dy, radius = clusters[cluster, 0] - eye[0], clusters[cluster, 1] - eye[1], clusters[cluster, 2] + 0.5
         ahead, aside = dx * cos_yaw + dy * sin_yaw, dy * cos_yaw - dx * sin_yaw
-        if ahead - radius > FAR_M or abs(aside) - spread * ahead > radius * slant:
+        if ahead - radius > far or abs(aside) - spread * ahead > radius * slant:
             continue
         for triangle in range(cluster * CLUSTER, min((cluster + 1) * CLUSTER, len(corners))):
             material = materials[triangle]
@@ -58,17 +66,18 @@ def rasterise(
                 seen[corner, 0] = centre_x * depth - focal_x * (dy * cos_yaw - dx * sin_yaw)
                 seen[corner, 1] = centre_y * depth - focal_y * (ahead * sin_pitch + rise * cos_pitch)
                 seen[corner, 2] = depth
-            top, bottom = _rows_covered(seen, width, height)
+            top, bottom = _rows_covered(seen, width, height, far)
             if top <= bottom and _edge_planes(seen, planes):
                 _fill(pixels, nearness, planes, top, bottom, normals, triangle, ambient, diffuse, material, sun)
 
 
 @njit(inline="always")
-def _pack(red: Any, green: Any, blue: Any) -> np.uint32:
+def _pack(red: Any, green: Any, blue: Any, material: Any) -> np.uint32:
     return np.uint32(
         np.int32(min(red, np.float32(255)))
         | np.int32(min(green, np.float32(255))) << 8
         | np.int32(min(blue, np.float32(255))) << 16
+        | np.int32(material & 255) << 24
     )
 
 
@@ -82,18 +91,19 @@ def _paint_sky(pixels: np.ndarray, sky: np.ndarray, focal_y: float, centre_y: fl
             sky[0, 0] + high * (sky[1, 0] - sky[0, 0]),
             sky[0, 1] + high * (sky[1, 1] - sky[0, 1]),
             sky[0, 2] + high * (sky[1, 2] - sky[0, 2]),
+            SKY,
         )
 
 
 @njit(inline="always")
-def _rows_covered(seen: np.ndarray, width: int, height: int) -> tuple[int, int]:
+def _rows_covered(seen: np.ndarray, width: int, height: int, far: float) -> tuple[int, int]:
     """The first and last row that a triangle may touch; the first is the greater if it is out of sight."""
     nearest, farthest = min(seen[0, 2], seen[1, 2], seen[2, 2]), max(seen[0, 2], seen[1, 2], seen[2, 2])
     off_left = max(seen[0, 0], seen[1, 0], seen[2, 0]) < 0
     off_right = (
         min(seen[0, 0] - width * seen[0, 2], seen[1, 0] - width * seen[1, 2], seen[2, 0] - width * seen[2, 2]) > 0
     )
-    if farthest < NEAR_M or nearest > FAR_M or off_left or off_right:
+    if farthest < NEAR_M or nearest > far or off_left or off_right:
         return 1, 0
     if nearest < NEAR_M:
         return 0, height - 1
@@ -148,7 +158,7 @@ def _fill(
     sun_x, sun_y, sun_z = np.float32(sun[0]), np.float32(sun[1]), np.float32(sun[2])
     even = max(brightest, 0.0)
     is_even = even - max(dimmest, 0.0) < 0.004  # Under one level of 255.
-    colour = _pack(red + even * lit_red, green + even * lit_green, blue + even * lit_blue)
+    colour = _pack(red + even * lit_red, green + even * lit_green, blue + even * lit_blue, material)
     for row in range(top, bottom + 1):
         left, right = 0.0, pixels.shape[1] - 1.0
         for corner in range(3):
@@ -187,7 +197,7 @@ def _fill(
             if near > span_nearness[step]:
                 span_nearness[step], span[step] = (
                     near,
-                    _pack(red + lit * lit_red, green + lit * lit_green, blue + lit * lit_blue),
+                    _pack(red + lit * lit_red, green + lit * lit_green, blue + lit * lit_blue, material),
                 )
 
 

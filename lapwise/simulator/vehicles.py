@@ -2,20 +2,27 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from lapwise.brains.brain_file import BrainFile
 from lapwise.brains.runtime import twist_of
 from lapwise.core import episode
 from lapwise.core.errors import LapwiseError
+from lapwise.core.paths import FIELD_OF_VIEW_RAD, FRAME_SIZE, PLAN_SECONDS
+from lapwise.core.polylines import at_distances, distances_along
 from lapwise.core.trace import Command
 from lapwise.simulator.camera import Camera
 from lapwise.simulator.expert import Style
+from lapwise.simulator.simulation import CAMERA_MS
 
 MPH = 0.44704
 FULL_LOCK_RAD = math.radians(25)
 WHEELBASE_M = 0.7  # Scaled to these circuits: full lock turns on a 1.5 m radius.
 CRUISE_MPH = 15.0
+LEAST_LOOK_AHEAD_M, LOOK_AHEAD_S, SPEED_HORIZON_S = 6.0, 0.9, 2.0
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,7 @@ class Vehicle:
     camera: Camera
     controls: episode.Controls
     needs: tuple[str, ...]  # The outputs that a brain must have to drive it.
-    command: Callable[[dict[str, float]], tuple[float, float]]
+    command: Callable[[dict[str, Any]], tuple[float, float]]
     labels: Callable[[Command], tuple[float, ...]]
     expert: Style
     side_cameras_m: float = 0.0
@@ -44,6 +51,15 @@ def _udacity_labels(command: Command) -> tuple[float, ...]:
     return min(max(steering, -1.0), 1.0), command.v / MPH / 30, 0.0, command.v / MPH
 
 
+def _following(values: dict[str, Any]) -> Command:
+    """Pure pursuit of the path, at the acceleration that would cover its next two seconds."""
+    path, speed = values["path"].astype(float), values["speed"]
+    planned_m = np.interp(SPEED_HORIZON_S, PLAN_SECONDS, distances_along(path))
+    speed = max(0, speed + 2 * (planned_m - speed * SPEED_HORIZON_S) / SPEED_HORIZON_S**2 * CAMERA_MS / 1000)
+    x, y = at_distances(path, np.array(max(LEAST_LOOK_AHEAD_M, LOOK_AHEAD_S * speed)))
+    return Command(float(speed), float(speed * 2 * y / max(x * x + y * y, 1)))
+
+
 F1 = Vehicle("f1", Camera(), episode.TWIST, ("v", "w"), twist_of, tuple, Style())
 UDACITY = Vehicle(
     "udacity",
@@ -55,22 +71,40 @@ UDACITY = Vehicle(
     Style(top_speed=CRUISE_MPH * MPH, top_turn_rate=4.4, cornering_rate=100, caution=0),
     side_cameras_m=0.5,
 )
-VEHICLES = {vehicle.name: vehicle for vehicle in (F1, UDACITY)}
+CAR = Vehicle(
+    "car",
+    Camera(0, 0, 1.22, 0, FRAME_SIZE, FIELD_OF_VIEW_RAD, reach_m=300, sway_rad=math.radians(0.15)),
+    episode.PATH,
+    ("path",),
+    _following,
+    tuple,
+    Style(),
+)
+# No figures of real trucks were found, so these are assumed.
+TRUCK = replace(CAR, name="truck", camera=replace(CAR.camera, height_m=2.4, sway_rad=math.radians(0.7)))
+VEHICLES = {vehicle.name: vehicle for vehicle in (F1, UDACITY, CAR, TRUCK)}
+
+
+def usual_vehicle(circuit: str) -> Vehicle:
+    return CAR if circuit.startswith("road:") else F1
 
 
 def vehicle_for(brain: BrainFile, only: Vehicle | None = None) -> Vehicle:
     """The vehicle that a brain can drive, or a refusal that says why there is none."""
-    description, candidates = brain.description, [only] if only else list(VEHICLES.values())
+    vehicle = only or next((one for one in VEHICLES.values() if one.controls.name == brain.description.controls), F1)
+    check_drives(brain, vehicle.controls, vehicle.needs, vehicle.camera)
+    return vehicle
+
+
+def check_drives(brain: BrainFile, controls: episode.Controls, needs: tuple[str, ...], camera: Camera) -> None:
+    description = brain.description
     outputs = [output.name for output in description.outputs]
-    for vehicle in candidates:
-        if vehicle.controls.name == description.controls and set(vehicle.needs) <= set(outputs):
-            if not description.view.build().takes(*vehicle.camera.frame_size):
-                sizes = (*description.view.frame_size, *vehicle.camera.frame_size)
-                raise LapwiseError(
-                    "{} was made for {}x{} frames, and this camera gives {}x{}.".format(brain.name, *sizes)
-                )
-            return vehicle
-    wanted = ", or ".join(vehicle.controls.meaning for vehicle in candidates)
-    raise LapwiseError(
-        f"{brain.name} gives {', '.join(outputs)} as {description.controls} controls. This needs {wanted}."
-    )
+    if controls.name != description.controls or not set(needs) <= set(outputs):
+        hint = " It drives in towns, such as town:0." if description.controls == "carla" != controls.name else ""
+        raise LapwiseError(
+            f"{brain.name} gives {', '.join(outputs)} as {description.controls} controls. "
+            f"This needs {controls.meaning}.{hint}"
+        )
+    if not description.view.build().takes(*camera.frame_size):
+        sizes = (*description.view.frame_size, *camera.frame_size)
+        raise LapwiseError("{} was made for {}x{} frames, and this camera gives {}x{}.".format(brain.name, *sizes))

@@ -11,19 +11,19 @@ from lapwise.brains.brain_file import load_brain
 from lapwise.core.episode import Dataset, Episode
 from lapwise.core.files import write_atomically
 from lapwise.core.folders import claim_folder
-from lapwise.core.images import encode_image
+from lapwise.core.images import as_picture, encode_image
 from lapwise.core.settings import merged
 from lapwise.datasets.augmentation import Augmentation
 from lapwise.datasets.balancing import Balancer
 from lapwise.datasets.loading import load_dataset
 from lapwise.datasets.samples import Samples, Window
 from lapwise.reports import data_plots
-from lapwise.reports.pages import embedded, write_page
+from lapwise.reports.pages import embedded, embedded_figure, write_page
 from lapwise.reports.tables import Table
 from lapwise.training.evaluation import errors, predict
 from lapwise.training.recipe import Recipe, load_recipe
 
-USUAL_RECIPES = {"twist": "pilotnet", "udacity": "udacity", "donkey": "donkey"}
+USUAL_RECIPES = {"twist": "pilotnet", "udacity": "udacity", "donkey": "donkey", "carla": "navigator", "path": "planner"}
 SHEET_FRAMES, WORST_FRAMES = 12, 24
 
 
@@ -40,7 +40,8 @@ def data_report(
     view = driver.description.view.build() if driver else None
     dataset = load_dataset([path], view, exclude=exclude)
     chosen = load_recipe(recipe, overrides) if recipe else _usual_recipe(dataset, overrides)
-    pairs = predict(driver, dataset) if driver else {}
+    predicted = predict(driver, dataset) if driver else {}
+    pairs = dict(_single_numbers(name, *pair) for name, pair in predicted.items())
     claim_folder(folder, "study", {"data_report": str(Path(path).resolve())}, ("report.html", "worst.txt"))
     values: dict[str, Any] = {"plain": [], "augmented": [], "timeline": None, "worst": []}
     labels = dict(zip(dataset.controls.columns, dataset.labels.T, strict=True))
@@ -52,18 +53,22 @@ def data_report(
     if trained_on.episodes:
         balanced, values["plain"], values["augmented"] = _through_recipe(trained_on.episodes, chosen)
     if dataset.episodes:
-        values["timeline"] = embedded(data_plots.timeline(dataset.episodes))
+        values["timeline"] = embedded_figure(data_plots.timeline(dataset.episodes))
     if driver:
         values["worst"] = _worst_frames(dataset.episodes, pairs, Path(path))
         write_atomically(folder / "worst.txt", "".join(f"{name}\n" for _, name, _ in values["worst"]))
-        values |= {"brain": driver.name, "errors": errors(pairs), "agreement": embedded(data_plots.agreement(pairs))}
+        values |= {
+            "brain": driver.name,
+            "errors": errors(predicted),
+            "agreement": embedded_figure(data_plots.agreement(pairs)),
+        }
     write_page(
         folder / "report.html",
         "data.html",
         title=f"Dataset {Path(path).resolve().name}",
         info=dataset.info(),
         recipe=chosen.name,
-        histograms=embedded(data_plots.histograms(labels, balanced)),
+        histograms=embedded_figure(data_plots.histograms(labels, balanced)),
         episodes=_episode_table(dataset.episodes, Path(path)),
         skipped=Table(
             ["Row", "Reason"], [[_relative(row.where, Path(path)), row.reason] for row in dataset.skipped], 2
@@ -73,9 +78,18 @@ def data_report(
     return folder / "report.html"
 
 
+def _single_numbers(name: str, labels: np.ndarray, guesses: np.ndarray) -> tuple[str, tuple[np.ndarray, np.ndarray]]:
+    """A path stands for how far it lies to the left, on average over the points that are known."""
+    if labels.ndim == 1:
+        return name, (labels, guesses)
+    known = np.isfinite(labels[..., 1])
+    left, guessed = (np.where(known, one[..., 1], 0).sum(axis=1) / known.sum(axis=1) for one in (labels, guesses))
+    return f"{name} to the left", (left, guessed)
+
+
 def _usual_recipe(dataset: Dataset, overrides: Sequence[str]) -> Recipe:
     """The packaged one for these controls. If its crop is for another camera, it sees the whole frame instead."""
-    recipe = load_recipe(USUAL_RECIPES[dataset.controls.name], overrides)
+    recipe = load_recipe("holistic-zod" if dataset.format == "zod" else USUAL_RECIPES[dataset.controls.name], overrides)
     for episode in dataset.episodes[:1]:
         height, width, _ = episode.frames.frame(episode.table["frame"][0]).shape
         if not recipe.view.build().takes(width, height):
@@ -117,7 +131,11 @@ def _worst_frames(
             f"{name} {labels[row]:.2f}, predicted {guess[row]:.2f}" for name, (labels, guess) in pairs.items()
         )
         worst.append(
-            (embedded(encode_image(frames.frame(index), ".jpg"), "jpeg"), _relative(frames.name(index), root), caption)
+            (
+                embedded(encode_image(as_picture(frames.frame(index)), ".jpg"), "jpeg"),
+                _relative(frames.name(index), root),
+                caption,
+            )
         )
     return worst
 
@@ -140,4 +158,4 @@ def _relative(name: str, root: Path) -> str:
 
 
 def _picture(image: np.ndarray) -> str:
-    return embedded(encode_image(np.ascontiguousarray(np.broadcast_to(image, (*image.shape[:2], 3)))))
+    return embedded(encode_image(as_picture(image)))

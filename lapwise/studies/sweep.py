@@ -16,10 +16,11 @@ from lapwise.benchmarks.experiment import Experiment
 from lapwise.brains.brain_file import BRAIN_FILE
 from lapwise.core.files import usable_cores, write_atomically
 from lapwise.core.folders import claim_folder
-from lapwise.core.progress import console, progress_bar
-from lapwise.core.settings import Settings, find_settings, merged, read_with_bases, validated, with_overrides
+from lapwise.core.progress import console, progress_bar, silenced
+from lapwise.core.settings import Settings, load_settings, merged, validated
 from lapwise.core.workers import run_jobs
 from lapwise.reports import tables
+from lapwise.reports.routes import route_table, summarise_routes
 from lapwise.reports.statistics import summarise
 from lapwise.training.recipe import Recipe, load_recipe
 from lapwise.training.trainer import train
@@ -33,7 +34,7 @@ class Sweep(Settings):
     # Named changes, each tried on every recipe. One that sets `recipe` is tried on that alone.
     variants: dict[Annotated[str, Field(pattern=r"^\w[\w .=+-]*$")], dict[str, Any]] = {}
     seeds: list[int] = Field([0], min_length=1)
-    benchmark: dict[str, Any] = {}  # An experiment, less its brains.
+    benchmark: dict[str, Any] = {}  # An experiment. The trained brains join any that it names.
 
 
 class Trial(NamedTuple):
@@ -56,12 +57,14 @@ def sweep(
 
     The same call resumes, and keeps the brains that were finished.
     """
-    path, folder = find_settings(str(study), "sweep"), Path(out)
-    settings = validated(Sweep, with_overrides(read_with_bases(path, "sweep"), overrides), f"Sweep {study}")
+    settings, folder = load_settings(Sweep, study, "sweep", overrides), Path(out)
     trials = _trials(settings)
     brains = [str(folder / "brains" / name) for name in trials]
-    experiment = validated(Experiment, {"name": path.stem, **settings.benchmark, "brains": brains}, "benchmark")
-    job = {name: trial.recipe.model_dump(mode="json") for name, trial in trials.items()}
+    others = validated(Experiment, settings.benchmark, "benchmark").brains if "brains" in settings.benchmark else []
+    experiment = validated(
+        Experiment, {"name": Path(study).stem, **settings.benchmark, "brains": [*others, *brains]}, "benchmark"
+    )
+    job = {name: trial.recipe for name, trial in trials.items()}
     claim_folder(folder, "study", job, ("brains", "benchmark", "summary.*"))
     undone = [trial for name, trial in trials.items() if not (folder / "brains" / name / BRAIN_FILE).exists()]
     with (
@@ -74,7 +77,9 @@ def sweep(
             console.print(f"Trained {trial.name}.")
             advance()
     runs = bench(experiment, folder / "benchmark", workers, cluster).runs
-    return _summarise(runs.assign(brain=runs["brain"].map(lambda name: trials[name].group)), folder)
+    return _summarise(
+        runs.assign(brain=runs["brain"].map(lambda name: trials[name].group if name in trials else name)), folder
+    )
 
 
 def _trials(settings: Sweep) -> dict[str, Trial]:
@@ -92,13 +97,9 @@ def _trials(settings: Sweep) -> dict[str, Trial]:
 
 def _train(trial: Trial) -> dict[str, bytes]:
     """Gives its files back as bytes, so that a worker needs no shared disk."""
-    was_quiet, console.quiet = console.quiet, True
-    try:
-        with tempfile.TemporaryDirectory() as scratch:
-            train(trial.recipe, scratch)
-            return {name: Path(scratch, name).read_bytes() for name in KEPT_FILES}
-    finally:
-        console.quiet = was_quiet
+    with silenced(), tempfile.TemporaryDirectory() as scratch:
+        train(trial.recipe, scratch)
+        return {name: Path(scratch, name).read_bytes() for name in KEPT_FILES}
 
 
 def _summarise(runs: pd.DataFrame, folder: Path) -> tables.Table:
@@ -106,8 +107,12 @@ def _summarise(runs: pd.DataFrame, folder: Path) -> tables.Table:
         circuit=", ".join(runs["circuit"].unique()[:3]) + ", ..." * (runs["circuit"].nunique() > 3),
         condition="standard",
     )
-    summary = summarise(pooled)
-    table = tables.summary_table(summary, ("percentage_completed", "lap_seconds", "position_mae_m"), intervals=())
-    write_atomically(folder / "summary.json", json.dumps(json.loads(summary.to_json(orient="records")), indent=1))
+    if "route" in runs:
+        summary = summarise_routes(pooled)
+        table = route_table(summary)
+    else:
+        summary = summarise(pooled)
+        table = tables.summary_table(summary, ("percentage_completed", "lap_seconds", "position_mae_m"), intervals=())
+    write_atomically(folder / "summary.json", json.dumps(tables.records(summary), indent=1))
     write_atomically(folder / "summary.md", tables.markdown(table))
     return table

@@ -1,12 +1,15 @@
 """A network with its optimiser, on any Keras backend."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from lapwise.brains.framework import keras
 from lapwise.brains.networks import build_network
+from lapwise.brains.settings import Output
+from lapwise.core.errors import LapwiseError
+from lapwise.training.losses import loss_for
 from lapwise.training.pipeline import Batch
 from lapwise.training.recipe import Recipe
 
@@ -27,18 +30,17 @@ class OnSequences(keras.Model):
         self._seeds = keras.random.SeedGenerator()
         self.carried = [
             self.add_weight(shape=(sequences, *state.shape[1:]), initializer="zeros", trainable=False)
-            for state in network.inputs[1:]
+            for state in network.outputs[1:]
         ]
         self.built = True
 
     def call(self, inputs: list[Any], training: bool = False) -> Any:
-        (images,) = inputs
         if not training:
-            states = [ops.zeros((ops.shape(images)[0] // self._steps, state.shape[1])) for state in self.carried]
-            return self.network([images, *states])[0]
+            states = [ops.zeros((ops.shape(inputs[0])[0] // self._steps, state.shape[1])) for state in self.carried]
+            return self.network([*inputs, *states])[0]
         kept = keras.random.uniform((self.carried[0].shape[0], 1), seed=self._seeds) > FRESH_STARTS
         outputs, *reached = self.network(
-            [images, *(ops.where(kept, state.value, 0.0) for state in self.carried)], training=True
+            [*inputs, *(ops.where(kept, state.value, 0.0) for state in self.carried)], training=True
         )
         for variable, state in zip(self.carried, reached, strict=True):
             variable.assign(ops.stop_gradient(state))
@@ -59,19 +61,23 @@ class OnFrames(keras.Model):
 
 
 class Learner:
-    def __init__(self, recipe: Recipe, total_batches: int) -> None:
+    def __init__(
+        self, recipe: Recipe, outputs: Sequence[Output], total_batches: int | None, proximal_mu: float = 0.0
+    ) -> None:
+        """With no `total_batches`, the rate is the caller's to set. `proximal_mu` is FedProx's pull to the start."""
         keras.utils.set_random_seed(recipe.seed)
         settings, steps, backend = recipe.training, recipe.sequences.length, keras.backend.backend()
-        self.network = build_network(recipe.network, recipe.view.build().shape, len(recipe.wanted_outputs), steps)
+        self.network = build_network(recipe.network, recipe.view.build().shape, outputs, steps)
+        _freeze(self.network, settings.frozen_layers)
         if recipe.network.is_recurrent:
             self._model = OnSequences(self.network, settings.batch_size // steps, steps)
         else:
             divisible = settings.batch_size % 2 == 0 and not recipe.network.input_batch_norm
             self._model = OnFrames(self.network, 2 if divisible and backend == "tensorflow" else 1)
-        self._output_weights = np.array([output.weight for output in recipe.wanted_outputs.values()], np.float32)
-        self._squared = settings.loss == "mse"
+        self._loss = loss_for(recipe)
+        self._anchors = [(one, _anchored(one, proximal_mu)) for one in self.network.trainable_weights if proximal_mu]
         rate = settings.learning_rate
-        if settings.schedule == "cosine":
+        if settings.schedule == "cosine" and total_batches:
             warm_up = int(WARM_UP_SHARE * total_batches)
             rate = keras.optimizers.schedules.CosineDecay(
                 rate / 20, total_batches - warm_up, alpha=0.01, warmup_target=rate, warmup_steps=warm_up
@@ -81,13 +87,15 @@ class Learner:
         # XLA's convolutions are several times slower than TensorFlow's own on a processor.
         self._model.compile(optimiser, self._loss, jit_compile=backend == "jax")
 
-    def _loss(self, labels: Any, predictions: Any) -> Any:
-        errors = predictions - labels
-        if self._squared:
-            return ops.mean(ops.square(errors) * self._output_weights, axis=-1)
-        # Outputs are clipped when driving, so going past the top of the range is no error where the label lies there.
-        errors = ops.where(labels >= 1, ops.minimum(errors, 0), errors)
-        return ops.mean(ops.abs(errors) * self._output_weights, axis=-1)
+    def start_afresh(self, learning_rate: float, seed: int) -> None:
+        """Keep the weights, and nothing else of what went before."""
+        weights = {id(variable) for variable in self.network.weights}
+        for variable in (one for one in self._variables() if id(one) not in weights):
+            is_seed = "seed" in variable.name
+            variable.assign(np.full(variable.shape, seed if is_seed else 0, variable.dtype))
+        self._model.optimizer.learning_rate = learning_rate
+        for variable, anchor in self._anchors:
+            anchor.assign(variable.value)
 
     def learn(self, batch: Batch) -> float:
         self._model.reset_metrics()
@@ -114,4 +122,20 @@ class Learner:
 
 
 def _inputs(batch: Batch) -> list[np.ndarray]:
-    return [batch.images, batch.last_commands] if batch.last_commands.size else [batch.images]
+    return [batch.images, *batch.inputs, *([batch.last_commands] if batch.last_commands.size else [])]
+
+
+def _anchored(variable: Any, strength: float) -> Any:
+    """Add to the loss for straying from the variable that this gives."""
+    anchor, own = keras.Variable(ops.zeros(variable.shape), trainable=False), variable.regularizer or (lambda _: 0.0)
+    variable.regularizer = lambda value: own(value) + strength / 2 * ops.sum(ops.square(value - anchor))
+    return anchor
+
+
+def _freeze(network: Any, count: int) -> None:
+    """Hold the first layers that have weights as they are."""
+    weighted = [layer for layer in network.layers if layer.weights]
+    if count >= len(weighted):
+        raise LapwiseError(f"training.frozen_layers is {count}, which leaves none of {len(weighted)} layers to train.")
+    for layer in weighted[:count]:
+        layer.trainable = False

@@ -10,6 +10,7 @@ import numpy as np
 from lapwise.brains.settings import Output
 from lapwise.core.episode import Episode
 from lapwise.core.errors import LapwiseError
+from lapwise.core.paths import LAYOUTS
 from lapwise.datasets.augmentation import Augmentation
 from lapwise.datasets.balancing import Balancer
 from lapwise.datasets.samples import Samples, Window
@@ -27,9 +28,10 @@ class Batch(NamedTuple):
     """Sequences one after another, each in driving order."""
 
     images: np.ndarray
-    labels: np.ndarray  # Scaled to 0-1.
+    labels: np.ndarray  # Controls are scaled to 0-1.
     weights: np.ndarray
     last_commands: np.ndarray  # As the network is told them; no columns if it is not.
+    inputs: list[np.ndarray]
 
 
 def stream(recipe: Recipe, *key: int) -> np.random.Generator:
@@ -47,12 +49,16 @@ class Pipeline:
                 "Give the folder that holds them in driving order."
             )
         self.controls = episodes[0].controls
+        if recipe.data.mirror and not self.controls.mirrors:
+            raise LapwiseError(
+                f"Data with {self.controls.meaning} cannot be mirrored. Use a recipe made for it, "
+                "or --set data.mirror=false."
+            )
         self._augmentation = Augmentation(recipe.augmentation)
         self._episodes, held_out = split_episodes(episodes, recipe.data.validation_share, length, stream(recipe, SPLIT))
         self._window = Window(length, recipe.data.mirror, recipe.data.side_camera_offset)
-        inherited = {output.name: (output.low, output.high) for output in outputs or []}
-        wanted = recipe.wanted_outputs.items()
-        self.outputs = [self._fit_range(name, output.range or inherited.get(name), episodes) for name, output in wanted]
+        inherited = {output.name: output for output in outputs or []}
+        self.outputs = [self._fit_range(name, inherited.get(name), episodes) for name in recipe.wanted_outputs]
         self.validation = Samples(held_out, Window(length))
         self._sequences_per_batch = recipe.training.batch_size // length
         self._frame_weights = np.where(np.arange(length) < recipe.sequences.warm_up, WARM_UP_WEIGHT, 1).astype(
@@ -65,7 +71,7 @@ class Pipeline:
         self._episodes += [episode for episode in episodes if len(episode) >= self._window.length]
         self.training = Samples(self._episodes, self._window)
         self.balancer = Balancer(self.training, self._recipe.balancing, stream(self._recipe, BALANCE))
-        self._labels, self._last_commands = self._scaled_labels(self.training), self._commands_before(self.training)
+        self._columns = self._columns_of(self.training)
         self._passes: dict[int, np.ndarray] = {}
 
     @property
@@ -74,7 +80,7 @@ class Pipeline:
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(self._labels.round(4).tobytes()).hexdigest()[:16]
+        return hashlib.sha256(self._columns[0].round(4).tobytes()).hexdigest()[:16]
 
     def chosen(self, number: int) -> np.ndarray:
         """The samples of a batch.
@@ -94,40 +100,60 @@ class Pipeline:
         if self._recipe.blind_frames:
             for sequence, frame in np.argwhere(rng.random(images.shape[:2]) < BLACKOUTS_PER_FRAME):
                 images[sequence, frame + 1 : frame + 1 + rng.integers(1, self._recipe.blind_frames + 1)] = 0
-        return self._folded(images, self._labels[chosen], self._last_commands[chosen])
+        return self._folded(images, self._columns, chosen)
 
     def validation_batches(self) -> Iterator[Batch]:
         """The same each time: never mirrored, balanced or augmented."""
         limit = self._recipe.training.validation_frames
         chosen = stream(self._recipe, VALIDATE).permutation(len(self.validation))
         chosen = np.sort(chosen[: math.ceil(limit / self._window.length) if limit else None])
-        labels, last_commands = self._scaled_labels(self.validation), self._commands_before(self.validation)
+        columns = self._columns_of(self.validation)
         for first in range(0, len(chosen), self._sequences_per_batch):
             some = chosen[first : first + self._sequences_per_batch]
-            yield self._folded(
-                self.validation.images(some, self._view._replace(colour="rgb")), labels[some], last_commands[some]
-            )
+            yield self._folded(self.validation.images(some, self._view._replace(colour="rgb")), columns, some)
 
-    def _folded(self, images: np.ndarray, labels: np.ndarray, last_commands: np.ndarray) -> Batch:
+    def _folded(self, images: np.ndarray, columns: list[np.ndarray], chosen: np.ndarray) -> Batch:
         recoloured = self._view.recolour(images.reshape(-1, *images.shape[3:])).reshape(-1, *self._view.shape)
+        labels, last_commands, *inputs = (column[chosen] for column in columns)
         weights = np.tile(self._frame_weights, len(labels))
-        return Batch(recoloured, labels.reshape(len(recoloured), -1), weights, last_commands)
+        inputs = [values.reshape(-1, 1) for values in inputs]
+        return Batch(recoloured, labels.reshape(len(recoloured), -1), weights, last_commands, inputs)
+
+    def _columns_of(self, samples: Samples) -> list[np.ndarray]:
+        """The labels, the last commands, then each input."""
+        inputs = [samples.column(name).astype(np.float32) for name in self._recipe.network.wanted_inputs]
+        return [self._scaled_labels(samples), self._commands_before(samples), *inputs]
 
     def _scaled_labels(self, samples: Samples) -> np.ndarray:
+        if self._recipe.predicts_paths:
+            return np.concatenate([samples.paths(output.name) for output in self.outputs], axis=-1)
         scaled = np.stack([output.scaled(samples.column(output.name)) for output in self.outputs], axis=-1)
-        return np.clip(scaled, 0, 1).astype(np.float32)  # Only a side camera's offset can overshoot.
+        clipped = np.clip(scaled, 0, 1)  # Only a side camera's offset can overshoot.
+        return np.where([output.clip for output in self.outputs], clipped, scaled).astype(np.float32)
 
     def _commands_before(self, samples: Samples) -> np.ndarray:
         ages = range(self._recipe.network.last_commands, 0, -1)
         scaled = [output.scaled(samples.issued_before(output.name, age)) for age in ages for output in self.outputs]
         return np.nan_to_num(2 * np.reshape(scaled, (len(scaled), len(samples))).T - 1).astype(np.float32)
 
-    def _fit_range(self, name: str, fixed: tuple[float, float] | None, episodes: list[Episode]) -> Output:
+    def _fit_range(self, name: str, inherited: Output | None, episodes: list[Episode]) -> Output:
+        """An inherited range grows to hold the labels."""
+        if name in LAYOUTS:
+            hypotheses = self._recipe.wanted_outputs[name].hypotheses
+            return Output(name=name, low=0, high=1, clip=False, shape=LAYOUTS[name].usual.shape, hypotheses=hypotheses)
+        fixed = self._recipe.wanted_outputs[name].range
         offset = None if fixed else self._window.side_camera_offset
         values = Samples(episodes, Window(1, self._window.mirror, offset)).column(name)
         low, high = float(values.min()), float(values.max())
-        slack = 0.01 * (fixed[1] - fixed[0]) if fixed and not self._recipe.wanted_outputs[name].range else 0
-        if fixed and (low < fixed[0] - slack or high > fixed[1] + slack):
+        if inherited and not inherited.clip:  # An imported brain's outputs have no bounds.
+            return inherited
+        if inherited and not fixed:
+            slack = 0.01 * (inherited.high - inherited.low)
+            holds = inherited.low - slack <= low and high <= inherited.high + slack
+            return (
+                inherited if holds else Output(name=name, low=min(low, inherited.low), high=max(high, inherited.high))
+            )
+        if fixed and (low < fixed[0] or high > fixed[1]):
             fitting = [min(fixed[0], math.floor(low * 100) / 100), max(fixed[1], math.ceil(high * 100) / 100)]
             raise LapwiseError(
                 f"The labels of {name} run from {low:g} to {high:g}, "

@@ -9,6 +9,7 @@ from lapwise.brains.brain_file import BrainFile
 from lapwise.core.episode import Episode
 from lapwise.datasets.rollouts import FIRST_TRAINING_SEED, simulated_episodes
 from lapwise.simulator.steward import Goal
+from lapwise.simulator.towns.drivers import brain_driver
 from lapwise.simulator.vehicles import VEHICLES, vehicle_for
 from lapwise.training.pipeline import DAGGER, stream
 from lapwise.training.recipe import Recipe
@@ -26,10 +27,14 @@ def drives_after(recipe: Recipe, epoch: int) -> bool:
 
 
 def dagger_round(recipe: Recipe, student: BrainFile, epoch: int) -> list[Episode]:
-    assert recipe.data.simulator and recipe.dagger
-    settings = recipe.data.simulator.model_copy(update={"frames": recipe.dagger.frames})
-    runtime, vehicle = student.runtime(), vehicle_for(student, only=VEHICLES[settings.vehicle])
-    return list(simulated_episodes(settings, stream(recipe, DAGGER, epoch), lambda: BrainDriver(runtime, vehicle)))
+    assert recipe.dagger
+    runtime, rng, size = student.runtime(), stream(recipe, DAGGER, epoch), {"frames": recipe.dagger.frames}
+    if recipe.data.towns:
+        return list(recipe.data.towns.model_copy(update=size).episodes(rng, lambda: brain_driver(runtime)))
+    assert recipe.data.simulator
+    settings = recipe.data.simulator.model_copy(update=size)
+    vehicle = vehicle_for(student, only=VEHICLES[settings.vehicle])
+    return list(simulated_episodes(settings, rng, lambda: BrainDriver(runtime, vehicle)))
 
 
 def validation_laps(recipe: Recipe, brain: BrainFile) -> dict[str, float]:

@@ -2,29 +2,51 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
 from lapwise.brains.settings import NetworkSettings, ViewSettings
+from lapwise.core.paths import LAYOUTS
 from lapwise.core.settings import Settings, find_settings, read_with_bases, validated, with_overrides
 from lapwise.datasets.balancing import Balancing
+from lapwise.datasets.fleet_rollouts import FleetData
+from lapwise.datasets.road_rollouts import RoadData
 from lapwise.datasets.rollouts import SimulatedData
+from lapwise.datasets.town_rollouts import TownData
 
 
 class DataSettings(Settings):
     paths: list[Path] = []  # Recorded datasets. With none, the simulator supplies the data.
     simulator: SimulatedData | None = None
+    towns: TownData | None = None
+    roads: RoadData | None = None
+    fleet: FleetData | None = None
     exclude: Path | None = None  # A list of frames to leave out.
     least_speed: float | None = None
     side_camera_offset: float | None = Field(None, ge=0)
     mirror: bool = True
     validation_share: float = Field(0.1, gt=0, le=0.5)
 
+    @model_validator(mode="after")
+    def _has_one_generator(self) -> Self:
+        if sum(source is not None for source in (self.simulator, self.towns, self.roads, self.fleet)) > 1:
+            raise ValueError("it takes only one of simulator, towns, roads and fleet. Set the others to null")
+        return self
+
+    @property
+    def generated(self) -> SimulatedData | TownData | RoadData | FleetData | None:
+        return self.simulator or self.towns or self.roads or self.fleet
+
+    @property
+    def generated_name(self) -> str:
+        return "random towns" if self.towns else "random roads" if self.roads or self.fleet else "random circuits"
+
 
 class OutputSettings(Settings):
     range: tuple[float, float] | None = None  # Fitted to the data if not given.
     weight: float = Field(1, gt=0)  # In the loss.
+    hypotheses: int = Field(1, ge=1, le=32)  # Of a path.
 
     @model_validator(mode="after")
     def _range_rises(self) -> Self:
@@ -47,6 +69,7 @@ class TrainingSettings(Settings):
     loss: Literal["mse", "mae"] = "mse"
     schedule: Literal["constant", "cosine"] = "constant"
     gradient_clip: float | None = Field(None, gt=0)
+    frozen_layers: int = Field(0, ge=0)  # How many of the first layers with weights are not trained.
     patience: int | None = Field(None, ge=1)  # Epochs with no better validation loss before it stops.
     validation_frames: int | None = Field(None, ge=1)  # The most that are scored after each epoch.
     validation_laps: int = Field(0, ge=0, le=1000)  # Driven after each epoch. If any, they choose the best one.
@@ -94,9 +117,26 @@ class Recipe(Settings):
             raise ValueError("a saturation view has one channel, so network.normalisation cannot be imagenet")
         if self.network.last_commands and (length > 1 or not self.network.dense):
             raise ValueError("network.last_commands needs a dense layer, and single frames rather than sequences")
-        if (self.dagger or self.training.validation_laps) and self.data.simulator is None:
-            raise ValueError("dagger and training.validation_laps drive in the simulator, so they need data.simulator")
+        if self.network.gru and not self.network.dense:
+            raise ValueError("network.gru follows the first dense layer, so it needs one")
+        if self.view.segmentation and self.network.normalisation == "imagenet":
+            raise ValueError("a view with segmentation has six channels, so network.normalisation cannot be imagenet")
+        if self.dagger and not (self.data.simulator or self.data.towns):
+            raise ValueError("dagger drives in the simulator, so it needs data.simulator or data.towns")
+        if self.training.validation_laps and self.data.simulator is None:
+            raise ValueError("training.validation_laps are driven on circuits, so they need data.simulator")
+        for name, output in self.wanted_outputs.items():
+            if (name in LAYOUTS) != self.predicts_paths or (self.predicts_paths and self.network.last_commands):
+                raise ValueError(
+                    f"the paths ({', '.join(LAYOUTS)}) do not go with other outputs, or with last_commands"
+                )
+            if output.hypotheses > 1 and not self.predicts_paths:
+                raise ValueError(f"'{name}' is no path, so it cannot have hypotheses")
         return self
+
+    @property
+    def predicts_paths(self) -> bool:
+        return any(name in LAYOUTS for name in self.wanted_outputs)
 
     @property
     def needs_driving_order(self) -> bool:
@@ -110,7 +150,10 @@ class Recipe(Settings):
 def load_recipe(recipe: str | Path, overrides: Iterable[str] = (), data: Iterable[str | Path] = ()) -> Recipe:
     """A packaged recipe's name or a YAML file, with `KEY=VALUE` overrides, and datasets in place of its own."""
     path = find_settings(str(recipe), "recipe")
-    values = {**read_with_bases(path, "recipe"), "name": path.stem}
-    loaded = validated(Recipe, with_overrides(values, overrides), f"Recipe {recipe}")
+    return checked_recipe({**read_with_bases(path, "recipe"), "name": path.stem}, overrides, data, f"Recipe {recipe}")
+
+
+def checked_recipe(values: dict[str, Any], overrides: Iterable[str], data: Iterable[str | Path], source: str) -> Recipe:
+    loaded = validated(Recipe, with_overrides(values, overrides), source)
     paths = [Path(entry) for entry in data]
     return loaded.model_copy(update={"data": loaded.data.model_copy(update={"paths": paths})}) if paths else loaded

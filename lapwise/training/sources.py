@@ -3,7 +3,6 @@
 from lapwise.core.episode import Episode
 from lapwise.core.errors import LapwiseError
 from lapwise.datasets.loading import load_dataset, usable_episodes
-from lapwise.datasets.rollouts import simulated_episodes
 from lapwise.training.pipeline import SIMULATOR, stream
 from lapwise.training.recipe import Recipe
 
@@ -13,6 +12,6 @@ def load_episodes(recipe: Recipe) -> list[Episode]:
     if data.paths:
         view, in_order = recipe.view.build(), recipe.needs_driving_order
         return usable_episodes(load_dataset(data.paths, view, in_order, data.exclude, data.least_speed))
-    if data.simulator is None:
+    if data.generated is None:
         raise LapwiseError(f"Recipe {recipe.name} learns from recorded driving. Give a dataset with --data.")
-    return list(simulated_episodes(data.simulator, stream(recipe, SIMULATOR)))
+    return list(data.generated.episodes(stream(recipe, SIMULATOR)))

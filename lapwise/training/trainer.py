@@ -8,15 +8,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lapwise.brains.brain_file import BRAIN_FILE, BrainFile, Description, load_brain
+from lapwise.brains.settings import Output
+from lapwise.core.episode import Episode
 from lapwise.core.errors import LapwiseError
 from lapwise.core.folders import claim_folder
 from lapwise.core.parallel import map_ahead
 from lapwise.core.progress import console, progress_bar
 from lapwise.training.checkpoints import Progress, load_checkpoint, save_checkpoint
+from lapwise.training.fine_tuning import check_fits, starting_weights
 from lapwise.training.logs import log_epoch
 from lapwise.training.pipeline import Pipeline
 from lapwise.training.practice import dagger_round, drives_after, validation_laps
@@ -27,42 +31,30 @@ CHECKPOINT_SECONDS = 20
 WRITTEN = (BRAIN_FILE, "checkpoints", "log.csv", "loss.png", "tensorboard")
 
 
-def train(recipe: Recipe, out: str | Path, start_from: str | Path | None = None) -> Path:
-    """Gives the path of the brain file, which holds the best epoch. `start_from` is a brain to fine-tune."""
+def train(
+    recipe: Recipe, out: str | Path, start_from: str | Path | None = None, episodes: list[Episode] | None = None
+) -> Path:
+    """Gives the path of the brain file, which holds the best epoch. `start_from` is a brain to fine-tune.
+
+    `episodes` stand in for the recipe's own data.
+    """
     folder, parent = Path(out), load_brain(start_from) if start_from else None
     if parent:
-        _check_fits(parent, recipe)
-    pipeline = Pipeline(recipe, load_episodes(recipe), parent.description.outputs if parent else None)
+        check_fits(parent, recipe)
+    pipeline = Pipeline(recipe, episodes or load_episodes(recipe), parent.description.outputs if parent else None)
+    if parent and parent.description.controls not in (pipeline.controls.name, "other"):
+        raise LapwiseError(
+            f"{parent.name} gives {parent.description.controls} controls, but the data has {pipeline.controls.meaning}."
+        )
     training = Training(recipe, pipeline, folder, parent)
     job = {
-        "recipe": recipe.model_dump(mode="json"),
+        "recipe": recipe,
         "labels": pipeline.fingerprint,
         "from": parent and parent.fingerprint,
     }
     claim_folder(folder, "training", job, WRITTEN)
     training.run()
     return training.export()
-
-
-def _check_fits(parent: BrainFile, recipe: Recipe) -> None:
-    theirs = parent.description
-    if theirs.network is None:
-        raise LapwiseError(
-            f"{parent.name} was imported from Keras 2, and only brains that Lapwise trained can be fine-tuned."
-        )
-    regularisation = {"dropout", "l2"}
-    for part, same in (
-        (
-            "network",
-            theirs.network.model_dump(exclude=regularisation) == recipe.network.model_dump(exclude=regularisation),
-        ),
-        ("view size", theirs.view.build().shape == recipe.view.build().shape),
-        ("outputs", [output.name for output in theirs.outputs] == list(recipe.wanted_outputs)),
-    ):
-        if not same:
-            raise LapwiseError(
-                f"{parent.name} and recipe {recipe.name} differ in their {part}. It was trained by {theirs.name}."
-            )
 
 
 class Training:
@@ -73,10 +65,10 @@ class Training:
         self._last, self._best = folder / "checkpoints" / "last.npz", folder / "checkpoints" / "best.npz"
         self._epoch_batches = recipe.training.batches_per_epoch or pipeline.batches_per_pass
         self._total_batches = self._epoch_batches * recipe.training.epochs
-        self._learner = Learner(recipe, self._total_batches)
+        self._learner = Learner(recipe, pipeline.outputs, self._total_batches)
         self._parent = parent
         if parent:
-            self._learner.network.set_weights(parent.weights())
+            self._learner.network.set_weights(starting_weights(parent, pipeline.outputs))
         self._progress, self._rounds_added = Progress(), 0
         self._saved_at = time.monotonic()
 
@@ -150,27 +142,32 @@ class Training:
         return self._folder / BRAIN_FILE
 
     def _write_brain(self, weights: list[np.ndarray], epoch: dict[str, float], path: Path) -> None:
-        from lapwise.brains.export import export_weights
+        data = self._recipe.data
+        notes = {
+            "data": [path.resolve().name for path in data.paths] or data.generated_name,
+            "fine_tuned_from": self._parent and self._parent.fingerprint,
+            "best_epoch": epoch,
+        }
+        write_brain(self._recipe, self._pipeline.controls.name, self._pipeline.outputs, weights, path, notes)
 
-        recipe = self._recipe
-        # Brain files get shared, so they name their datasets without saying where those are kept.
-        public = recipe.model_dump(mode="json", exclude={"data": {"paths", "exclude"}})
-        description = Description(
-            name=recipe.name,
-            view=recipe.view,
-            controls=self._pipeline.controls.name,
-            outputs=self._pipeline.outputs,
-            blind_frames=recipe.blind_frames,
-            network=recipe.network,
-            provenance={
-                "lapwise": version("lapwise"),
-                "recipe": public,
-                "data": [path.resolve().name for path in recipe.data.paths] or "random circuits",
-                "fine_tuned_from": self._parent and self._parent.fingerprint,
-                "best_epoch": epoch,
-            },
-        )
-        export_weights(description, weights, path)
+
+def write_brain(
+    recipe: Recipe, controls: str, outputs: list[Output], weights: list[np.ndarray], path: Path, notes: dict[str, Any]
+) -> None:
+    from lapwise.brains.export import export_weights
+
+    # Brain files get shared, so they name their datasets without saying where those are kept.
+    public = recipe.model_dump(mode="json", exclude={"data": {"paths", "exclude"}})
+    description = Description(
+        name=recipe.name,
+        view=recipe.view,
+        controls=controls,
+        outputs=outputs,
+        blind_frames=recipe.blind_frames,
+        network=recipe.network,
+        provenance={"lapwise": version("lapwise"), "recipe": public, **notes},
+    )
+    export_weights(description, weights, path)
 
 
 @contextmanager

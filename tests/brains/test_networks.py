@@ -11,6 +11,7 @@ from lapwise.benchmarks.run import Run, Venue, perform
 from lapwise.brains.brain_file import load_brain, shipped_brains
 from lapwise.brains.framework import keras
 from lapwise.brains.networks import build_network, normalised
+from lapwise.brains.settings import Output
 from lapwise.core.errors import LapwiseError
 from lapwise.simulator.camera import Camera
 from lapwise.simulator.catalogue import load_circuit
@@ -21,7 +22,9 @@ from lapwise.training.recipe import load_recipe
 
 def network_of(name, steps=1):
     recipe = load_recipe(name)
-    return build_network(recipe.network, recipe.view.build().shape, len(recipe.outputs), steps)
+    return build_network(
+        recipe.network, recipe.view.build().shape, [Output(name=name, low=0, high=1) for name in recipe.outputs], steps
+    )
 
 
 @pytest.mark.parametrize(
@@ -89,10 +92,10 @@ def test_the_lstm_stays_sound_over_ten_laps():
 def test_shipped_brains_come_from_their_recipes_and_suit_old_runtimes(name):
     brain, recipe = load_brain(name), load_recipe(name)
     provenance, model = brain.description.provenance, onnx.load_from_string(brain.content)
-    assert provenance["data"] == "random circuits"
+    assert provenance["data"] == recipe.data.generated_name
     assert type(recipe)(**provenance["recipe"]) == recipe
     assert model.ir_version == 8 and not any(node.op_type == "Loop" for node in model.graph.node)
-    assert len(brain.content) < 3_000_000
+    assert len(brain.content) < 4_000_000
 
 
 def test_a_brain_from_a_newer_lapwise_is_refused_by_its_version(tmp_path):

@@ -4,13 +4,23 @@ import json
 import os
 import shutil
 import subprocess
+import threading
 from pathlib import Path
+from xmlrpc.server import SimpleXMLRPCServer
 
+import numpy as np
 import pytest
 
+from lapwise.benchmarks.route_run import RouteRun
 from lapwise.benchmarks.scoring import score
 from lapwise.hosts.behavior_metrics.install import install
+from lapwise.simulator.towns.catalogue import load_town
+from lapwise.simulator.towns.drivers import TownExpert
+from lapwise.simulator.towns.journey import Pedals
+from lapwise.simulator.towns.settings import TrafficSettings
+from lapwise.simulator.towns.suites import load_routes
 from tests.helpers import cli, running
+from tests.hosts.carla_stand_in import state_of
 
 pytestmark = pytest.mark.skipif(not os.environ.get("BEHAVIOR_METRICS_DIR"), reason="BEHAVIOR_METRICS_DIR is not set")
 PYTHON = os.environ.get("BEHAVIOR_METRICS_PYTHON", "/usr/bin/python3")
@@ -59,3 +69,26 @@ def test_the_hosts_analysis_reads_our_bags(real_host, tmp_path):
         "Error in bag" not in subprocess.run(command, cwd=real_host, capture_output=True, text=True, check=True).stdout
     )
     assert (tmp_path / "bag_analysis_plots/meadow/performances/lap_seconds.png").exists()
+
+
+def test_the_hosts_carla_pilot_drives_a_route_through_our_town(reference, ros, real_host):
+    opendrive = reference / "samples/opendrive/Town02.xodr"
+    route = load_routes(str(reference / "samples/routes/Town02_two_turns.json"), load_town(str(opendrive)))[0]
+    journey = RouteRun("", TownExpert(), route, 1, TrafficSettings()).journey()
+    about = {"opendrive": opendrive.read_text(), "turns": route.turns, "target": route.end[:2]}
+
+    def step(*pedals):
+        journey.step(Pedals(*pedals))
+        return {**state_of(journey), "frames": [part.tobytes() for part in np.dsplit(journey.photograph().frame(), 2)]}
+
+    with SimpleXMLRPCServer(("127.0.0.1", 0), logRequests=False) as town:
+        town.register_function(step)
+        town.register_function(lambda: about, "route")
+        threading.Thread(target=town.serve_forever, daemon=True).start()
+        arguments = install(["navigator"], real_host).carla_experiments[0], town.server_address[1]
+        script = Path(__file__).with_name("real_carla_run.py")
+        with running(PYTHON, script, *arguments, cwd=real_host, stdout=subprocess.PIPE) as host:
+            found = json.loads(next(line for line in host.stdout if line.startswith('{"code"')))
+        town.shutdown()
+    assert found["code"] == 1 and found["cycles"] > 300
+    assert (journey.infractions.vehicle_collisions, journey.infractions.red_lights_run) == (0, 0)

@@ -1,8 +1,5 @@
 import json
-import os
-import re
 import shutil
-import subprocess
 
 import cv2
 import pandas as pd
@@ -16,6 +13,7 @@ from lapwise.brains.saliency import Saliency
 from lapwise.reports.results import write_report
 from lapwise.simulator.camera import Camera
 from lapwise.simulator.catalogue import load_circuit
+from tests.browser import opened_in_chromium
 from tests.helpers import cli, sets
 
 pytestmark = pytest.mark.xdist_group("reports")
@@ -29,23 +27,6 @@ def results(tmp_path_factory):
     conditions = {"standard": {}, "late": {"latency_ms": 900}}
     bench(load_experiment(brains=brains, circuits=["meadow"], conditions=conditions, repetitions=2), folder, workers=1)
     return folder
-
-
-def opened_in_chromium(page, scratch):
-    """The page's DOM, after checking that it logged nothing. Its policy makes any request for a resource an error."""
-    browser = shutil.which("chromium")
-    if not browser:
-        assert not os.environ.get("CI"), ".ci/run installs Chromium"
-        pytest.skip("Chromium is not installed")
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-    flags += ["--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    flags += [f"--user-data-dir={scratch}", "--enable-logging=stderr", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
-    shown = subprocess.run(
-        [browser, *flags, "--dump-dom", page.as_uri()], capture_output=True, text=True, check=True, timeout=120
-    )
-    assert "CONSOLE" not in shown.stderr
-    assert "default-src 'none'" in shown.stdout and set(re.findall(r'(?:src|href)="(\w+)', shown.stdout)) == {"data"}
-    return shown.stdout
 
 
 def test_the_report_opens_offline_and_marks_each_failure(results, tmp_path):

@@ -16,10 +16,38 @@ SUDDENNESS_RANGES = ((6.5, 24.0), (-7.1, 7.1))
 TELEPORT_M = 3.0  # Further than the car drives between two frames.
 
 
-class HostBrain:
+class InstalledBrain:
+    """What the host asks of any brain."""
+
     own_model: Path  # Set by each installed brain, because the host's first construction names no model.
     gpu_inference = False
 
+    def _warmed_up(self, runtime: Runtime) -> Runtime:
+        started = time.perf_counter()
+        runtime.step(np.zeros(runtime.view.shape, np.uint8), **dict.fromkeys(runtime.inputs, 0.0))
+        self._warm_up_seconds = time.perf_counter() - started  # The first call is the slow one.
+        self._inference_times: list[float] = []
+        return runtime
+
+    @property
+    def inference_times(self) -> list[float]:
+        """A very short run's times are repeated, since too short a list would lose the host all its results."""
+        times = self._inference_times or [self._warm_up_seconds]
+        return times if len(times) > TRIMMED_BY_HOST else times * (TRIMMED_BY_HOST // len(times) + 1)
+
+    @inference_times.setter
+    def inference_times(self, times: list[float]) -> None:
+        self._inference_times = times
+
+    def _find_model(self, model: Any) -> Path:
+        """Another brain file, if the experiment names one. A Keras model there was meant for another brain."""
+        if not isinstance(model, str) or not model.endswith(".onnx"):
+            return self.own_model
+        beside = self.own_model.parent / model
+        return beside if beside.is_file() else self.own_model.parent.parent / model
+
+
+class HostBrain(InstalledBrain):
     def __init__(
         self, sensors: Any, actuators: Any, model: Any = None, handler: Any = None, config: Any = None
     ) -> None:
@@ -34,29 +62,15 @@ class HostBrain:
         self._position: tuple[float, float] | None = None
         self._scaled_command: list[float] | None = None
         self._suddenness: list[float] = []
-        self._inference_times: list[float] = []
         self.first_image: np.ndarray | None = None
-        started = time.perf_counter()
-        runtime.step(image=np.zeros(runtime.view.shape, np.uint8))  # The first call is the slow one.
-        self._warm_up_seconds = time.perf_counter() - started
-        self._pilot = Pilot(runtime)
-
-    @property
-    def inference_times(self) -> list[float]:
-        """A very short run's times are repeated, since too short a list would lose the host all its results."""
-        times = self._inference_times or [self._warm_up_seconds]
-        return times if len(times) > TRIMMED_BY_HOST else times * (TRIMMED_BY_HOST // len(times) + 1)
-
-    @inference_times.setter
-    def inference_times(self, times: list[float]) -> None:
-        self._inference_times = times
+        self._pilot = Pilot(self._warmed_up(runtime))
 
     @property
     def suddenness_distance(self) -> list[float]:
         return self._suddenness or [0.0]
 
     def execute(self) -> None:
-        command = Pilot.STOP
+        command: tuple[float, ...] = Pilot.STOP
         try:
             command = self._decide()
         finally:  # An exception ends the host's loop, which would leave the car on its last command.
@@ -69,7 +83,7 @@ class HostBrain:
             self._suddenness.append(math.dist(scaled, self._scaled_command))
         self._scaled_command = scaled
 
-    def _decide(self) -> tuple[float, float]:
+    def _decide(self) -> tuple[float, ...]:
         image = self._camera.getImage()
         if image is None:
             return Pilot.STOP
@@ -98,13 +112,6 @@ class HostBrain:
         if self._position is not None and math.dist(self._position, (pose.x, pose.y)) > TELEPORT_M:
             self._pilot.reset()
         self._position = pose.x, pose.y
-
-    def _find_model(self, model: Any) -> Path:
-        """Another brain file, if the experiment names one. A Keras model there was meant for another brain."""
-        if not isinstance(model, str) or not model.endswith(".onnx"):
-            return self.own_model
-        beside = self.own_model.parent / model
-        return beside if beside.is_file() else self.own_model.parent.parent / model
 
 
 def _odometry_of(sensors: Any) -> Any:

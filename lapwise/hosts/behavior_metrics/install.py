@@ -14,14 +14,17 @@ import jinja2
 
 from lapwise.brains import runtime
 from lapwise.brains.brain_file import load_brain
+from lapwise.core.episode import CARLA
 from lapwise.core.errors import LapwiseError
 from lapwise.core.files import read_text, sha256_of, write_atomically
-from lapwise.hosts.behavior_metrics import facts, host_brain
+from lapwise.hosts.behavior_metrics import carla_brain, facts, host_brain
 from lapwise.hosts.behavior_metrics.bags import write_reference_lap
 from lapwise.simulator.catalogue import INSTALLED_ASSETS, asset_roots, find_world, is_generated, load_circuit
+from lapwise.simulator.towns.drivers import check_drives_in_towns
 from lapwise.simulator.vehicles import F1, vehicle_for
 
 MODELS = "models/gazebo/lapwise"
+CARLA_MODELS = "models/CARLA/lapwise"
 LEDGER = f"{MODELS}/installed.json"  # What was written, so that nothing else is ever replaced.
 DEFAULT_CIRCUITS = ("simple_circuit", "many_curves", "montmelo_line")
 SLOWEST_LAP_M_S = 5.0
@@ -35,7 +38,8 @@ class Installed(NamedTuple):
 
     brains: list[str]
     gui_experiments: list[str]
-    script_experiment: str
+    script_experiment: str | None
+    carla_experiments: list[str]
 
 
 class World(NamedTuple):
@@ -57,19 +61,31 @@ def install(
         raise LapwiseError("--name names one brain. Install these one at a time, or leave it out.")
     ledger = _read_ledger(host)
     package, files = _runtime_package()
-    names: list[str] = []
+    racers: list[str] = []
+    navigators: list[str] = []
+    base: type
     for brain in map(load_brain, brains):
-        short = _claim_name(name or brain.name, names, ledger["names"])
-        names.append(short)
-        vehicle_for(brain, only=F1)
-        files[f"{MODELS}/{short}.onnx"] = brain.content
-        files[_brain_path(short)] = (
-            TEMPLATES.get_template("brain.py.jinja").render(package=package, name=short).encode()
-        )
-    worlds = [_world(circuit, files) for circuit in circuits]
-    installed = _add_experiments(names, worlds, repetitions, files)
+        short = _claim_name(name or brain.name, racers + navigators, ledger["names"])
+        if brain.description.controls == CARLA.name:
+            check_drives_in_towns(brain)
+            navigators.append(short)
+            path, model, base = _carla_brain_path(short), f"{CARLA_MODELS}/{short}.onnx", carla_brain.CarlaBrain
+        else:
+            vehicle_for(brain, only=F1)
+            racers.append(short)
+            path, model, base = _brain_path(short), f"{MODELS}/{short}.onnx", host_brain.HostBrain
+        files[model], files[path] = brain.content, _brain_source(path, model, package, base)
+    worlds = [_world(circuit, files) for circuit in circuits if racers]
+    for_gui, for_script = _add_experiments(racers, worlds, repetitions, files) if racers else ([], None)
+    for_carla = [_add_carla_experiment(short, files) for short in navigators]
     _write(host, files, ledger)
-    return installed
+    return Installed([*map(_brain_path, racers), *map(_carla_brain_path, navigators)], for_gui, for_script, for_carla)
+
+
+def _brain_source(path: str, model: str, package: str, base: type) -> bytes:
+    imported = {"package": package, "module": base.__module__.rpartition(".")[2], "base": base.__name__}
+    template = TEMPLATES.get_template("brain.py.jinja")
+    return template.render(depth=path.count("/"), runtimes=MODELS, model=model, **imported).encode()
 
 
 def _host_folder(folder: Path) -> Path:
@@ -89,13 +105,9 @@ def _read_ledger(host: Path) -> dict[str, dict[str, str]]:
 
 def _runtime_package() -> tuple[str, dict[str, bytes]]:
     """Named by its content, so that a newer Lapwise leaves the runtime of earlier brains in place."""
-    sources = {
-        "__init__.py": b"",
-        "runtime.py": Path(runtime.__file__).read_bytes(),
-        "host_brain.py": Path(host_brain.__file__)
-        .read_bytes()
-        .replace(f"from {runtime.__name__}".encode(), b"from .runtime"),
-    }
+    sources = {"__init__.py": b""}
+    for path in (Path(str(module.__file__)) for module in (runtime, host_brain, carla_brain)):
+        sources[path.name] = re.sub(rb"(?m)^from lapwise[\w.]*\.", b"from .", path.read_bytes())
     package = f"lapwise_runtime_{hashlib.sha256(b''.join(sources.values())).hexdigest()[:8]}"
     return package, {f"{MODELS}/{package}/{file}": source for file, source in sources.items()}
 
@@ -114,6 +126,17 @@ def _claim_name(name: str, in_this_call: list[str], owners: dict[str, str]) -> s
 
 def _brain_path(name: str) -> str:
     return f"brains/gazebo/f1/brain_f1_lapwise_{name}.py"
+
+
+def _carla_brain_path(name: str) -> str:
+    return f"brains/CARLA/brain_carla_lapwise_{name}.py"
+
+
+def _add_carla_experiment(name: str, files: dict[str, bytes]) -> str:
+    path, template = f"configs/CARLA/lapwise-{name}.yml", TEMPLATES.get_template("carla.yml.jinja")
+    values = {"brain_path": _carla_brain_path(name), "model": f"lapwise/{name}.onnx", "title": f"Lapwise {name}"}
+    files[path] = template.render(path=path, **values).encode()
+    return path
 
 
 def _world(circuit: str, files: dict[str, bytes]) -> World:
@@ -146,7 +169,9 @@ def _world(circuit: str, files: dict[str, bytes]) -> World:
     return World(str(launch), f"./{bag}", math.ceil(line.length / SLOWEST_LAP_M_S))
 
 
-def _add_experiments(names: list[str], worlds: list[World], repetitions: int, files: dict[str, bytes]) -> Installed:
+def _add_experiments(
+    names: list[str], worlds: list[World], repetitions: int, files: dict[str, bytes]
+) -> tuple[list[str], str]:
     def add(path: str, **values: Any) -> str:
         files[path] = TEMPLATES.get_template("experiment.yml.jinja").render(facts=facts, path=path, **values).encode()
         return path
@@ -175,7 +200,7 @@ def _add_experiments(names: list[str], worlds: list[World], repetitions: int, fi
         timeouts=[world.timeout for world in worlds],
         repetitions=repetitions,
     )
-    return Installed([_brain_path(name) for name in names], for_gui, for_script)
+    return for_gui, for_script
 
 
 def _write(host: Path, files: dict[str, bytes], ledger: dict[str, dict[str, str]]) -> None:

@@ -1,0 +1,105 @@
+"""Any video of the road, with a GPX or CSV track beside it."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from lapwise.core.errors import LapwiseError
+from lapwise.core.paths import FIELD_OF_VIEW_RAD
+from lapwise.core.settings import Settings, read_mapping, validated
+from lapwise.datasets.calibration import mounting_from_flow
+from lapwise.datasets.gps import Fixes, Mounting, track_from_fixes
+from lapwise.datasets.recording import Recording
+from lapwise.datasets.road_video import VideoImages, labelled_recording, opened_video
+from lapwise.datasets.track_files import read_fixes
+
+NAMES = ("*.mp4", "*.mov", "*.mkv", "*.avi")
+FRAME_S = 0.05  # Faster videos are thinned to the rate at which brains drive.
+SAME_LENGTH_S = 2.0
+
+
+class VideoSettings(Settings):
+    """Read from a YAML file with the video's name."""
+
+    starts_at_s: float | None = None  # After the track's first fix.
+    field_of_view_deg: float = Field(math.degrees(FIELD_OF_VIEW_RAD), ge=20, le=140)  # From left to right.
+    pitch_deg: float | None = Field(None, ge=-30, le=30)  # Down. Found from the video if not given.
+    yaw_deg: float = Field(0, ge=-30, le=30)  # To the left, if the pitch is given.
+
+
+def is_log(video: Path) -> bool:
+    """Other datasets keep videos of their runs too, which have no track."""
+    return _track_beside(video) is not None
+
+
+def read(video: Path) -> Recording:
+    track_file, notes = _track_beside(video), video.with_suffix(".yaml")
+    if track_file is None:
+        raise LapwiseError(f"{video} has no track beside it. Add {video.stem}.gpx, or {video.stem}.csv.")
+    settings = validated(VideoSettings, read_mapping(notes) if notes.is_file() else {}, str(notes))
+    fixes, (stamps, seconds, created) = read_fixes(track_file), _frame_times(video)
+    numbers = np.unique(
+        np.searchsorted(seconds, np.arange(0, seconds[-1], FRAME_S) - FRAME_S / 4).clip(max=len(seconds) - 1)
+    )
+    starts_at_s = (
+        _start_of(video, fixes, seconds[-1], created) if settings.starts_at_s is None else settings.starts_at_s
+    )
+    track = track_from_fixes(fixes._replace(times=fixes.times - fixes.times[0] - starts_at_s), seconds[numbers])
+    images = VideoImages(video, numbers, stamps, math.radians(settings.field_of_view_deg), Mounting(0, 0))
+    if settings.pitch_deg is not None:
+        mounting = Mounting(math.radians(settings.pitch_deg), math.radians(settings.yaw_deg))
+    elif (found := mounting_from_flow(images, track)) is None:
+        raise LapwiseError(
+            f"{video} shows too little driving or detail, in the time of its track, to find the camera's angle. "
+            f"Write it in {notes.name}, as in 'pitch_deg: 0'."
+        )
+    else:
+        mounting = found
+    return labelled_recording(video, "gps-video", replace(images, mounting=mounting), track)
+
+
+def _track_beside(video: Path) -> Path | None:
+    """One with its name, or else the only one in a folder with no other video."""
+    neighbours = sorted(path for path in video.parent.iterdir() if not path.name.startswith("."))
+    tracks = sorted(filter(_is_track, neighbours), key=lambda path: path.suffix.lower() != ".gpx")
+    is_alone = sum(f"*{path.suffix.lower()}" in NAMES for path in neighbours) == len(tracks) == 1
+    return next((path for path in tracks if is_alone or path.stem.lower() == video.stem.lower()), None)
+
+
+def _is_track(path: Path) -> bool:
+    if path.suffix.lower() not in (".csv", ".tsv"):
+        return path.suffix.lower() == ".gpx"
+    with path.open("rb") as file:
+        start = file.read(4096).replace(b"\0", b"").lower()
+    return b"lat" in start and (b"lon" in start or b"lng" in start) and b".jpg" not in start
+
+
+def _frame_times(video: Path) -> tuple[np.ndarray, np.ndarray, float]:
+    """Each frame's stamp and seconds, with nothing decoded, and the Unix time at which the file says it began."""
+    with opened_video(video) as container:
+        stream, created = container.streams.video[0], math.nan
+        packets = (packet for packet in container.demux(stream) if packet.size and not packet.is_discard)
+        stamps = np.sort([packet.dts if packet.pts is None else packet.pts for packet in packets])
+        with suppress(KeyError, ValueError):
+            created = datetime.fromisoformat(container.metadata["creation_time"]).timestamp()
+        if len(stamps) < 3:
+            raise LapwiseError(f"{video} has too few frames.")
+        return stamps, (stamps - stamps[0]) * float(stream.time_base), created
+
+
+def _start_of(video: Path, fixes: Fixes, seconds: float, created: float) -> float:
+    """Labels that are a second out are 20 m out, so there is no guessing."""
+    offset, span = created - fixes.times[0], fixes.times[-1] - fixes.times[0]
+    if -SAME_LENGTH_S < offset < span - seconds + SAME_LENGTH_S:
+        return float(offset)
+    if abs(span - seconds) < SAME_LENGTH_S:
+        return 0.0
+    raise LapwiseError(
+        f"{video} lasts {seconds:.0f} s and its track {span:.0f} s, and their clocks do not say how they line up. "
+        f"Write in {video.stem}.yaml how long after the first fix the video begins, as in 'starts_at_s: 12.5'."
+    )

@@ -1,0 +1,1 @@
+"""Federated learning with Flower: one brain, trained by many vehicles that each keep their own data."""

@@ -1,0 +1,1 @@
+"""Towns: lanes, junctions, lights and traffic, for brains that follow routes."""

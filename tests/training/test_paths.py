@@ -1,0 +1,87 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lapwise.brains.brain_file import load_brain
+from lapwise.brains.framework import keras
+from lapwise.datasets.road_rollouts import RoadData
+from lapwise.simulator.vehicles import TRUCK
+from lapwise.training.losses import loss_for
+from lapwise.training.recipe import load_recipe
+from tests.browser import opened_in_chromium
+from tests.drives import true_track, write_track, write_video
+from tests.helpers import cli, sets
+
+
+def test_only_the_closest_hypothesis_is_trained_and_unknown_values_count_for_nothing():
+    loss = loss_for(load_recipe("planner"))
+    labels = np.concatenate([np.full(60, 2.1), np.full(6 + 32, np.nan)], dtype=np.float32)[None]
+    guesses = np.concatenate([np.repeat(np.arange(5), 66), np.zeros(5 + 32)], dtype=np.float32)[None]
+
+    def change(column):
+        moved = guesses.copy()
+        moved[0, column] += 0.05
+        return float(keras.ops.convert_to_numpy(loss(labels, moved) - loss(labels, guesses))[0])
+
+    assert [np.sign(change(66 * hypothesis)) for hypothesis in range(5)] == [0, 0, -1, 0, 0]
+    assert [np.sign(change(330 + hypothesis)) for hypothesis in range(5)] == [1, 1, -1, 1, 1]
+    assert change(66 * 2 + 63) == change(340) == 0
+
+
+def test_the_planner_gives_five_paths_with_probabilities_and_finds_its_lane():
+    runtime = load_brain("planner").runtime()
+    episode = next(RoadData(frames=100, recovery=False).episodes(np.random.default_rng(5)))
+    for row in range(10):
+        found = runtime.step(episode.frames.view(row, runtime.view), speed=episode.table["speed"][row])
+    assert found["path_hypotheses"].shape == (5, 33, 2) and found["path_probabilities"].sum() == pytest.approx(1)
+    assert (found["path"] == found["path_hypotheses"][found["path_probabilities"].argmax()]).all()
+    assert np.abs(found["path"] - episode.table["path"][9])[:17].max() < 1.5
+    assert np.abs(found["lanes"] - episode.table["lanes"][9]).mean() < 0.3
+
+
+def test_the_planner_laps_an_unseen_road(tmp_path):
+    cli("bench", "--brain", "planner", "--circuit", "road:4", "--repetitions", 1, "--out", tmp_path)
+    (run,) = pd.read_csv(tmp_path / "runs.csv").itertuples()
+    assert run.outcome == "finished" and run.average_speed > 14 and run.position_mae_m < 0.3
+
+
+def test_a_trucks_camera_is_higher_and_sways():
+    car, truck = (
+        next(RoadData(frames=100, vehicle={"preset": name}).episodes(np.random.default_rng(0))).frames
+        for name in ("car", "truck")
+    )
+    assert (car.camera.height_m, truck.camera.height_m) == (1.22, 2.4)
+    pitches = np.degrees([truck.camera.at(seconds).pitch_rad for seconds in np.arange(0, 20, 0.05)])
+    assert 0.6 < pitches.max() <= 0.7 and -0.7 <= pitches.min() < -0.6
+
+
+def test_adapting_to_the_simulated_truck_helps_and_resumes(tmp_path):
+    quick = [
+        "minutes=[2]",
+        "test_minutes=0.5",
+        "roads.episode_frames=100",
+        "recipe.training={epochs: 1, batches_per_epoch: 150}",
+    ]
+    printed = cli("adapt", "truck", *sets(quick), "--out", tmp_path)
+    found = json.loads((tmp_path / "summary.json").read_text())
+    assert found["frechet_after"] < min(found[f"frechet_{name}"] for name in ("before", "scratch", "constant_velocity"))
+    assert found["frechet_original_after"] > found["frechet_original_before"]
+    assert "What was forgotten" in opened_in_chromium(tmp_path / "report.html", tmp_path / "browser")
+    assert cli("adapt", "truck", *sets(quick), "--out", tmp_path) == printed
+
+
+def test_adapting_to_ones_own_video_holds_out_its_end(tmp_path):
+    track = true_track(50)
+    write_video(tmp_path / "cab.mp4", track, replace(TRUCK.camera, frame_size=(320, 240)))
+    write_track(tmp_path / "cab.csv", track)
+    (tmp_path / "cab.yaml").write_text("pitch_deg: 0\n")
+    quick = sets(["test_minutes=0.1", "recipe.training={epochs: 1, batches_per_epoch: 2}"])
+    cli("adapt", "truck", "--data", tmp_path / "cab.mp4", *quick, "--out", tmp_path / "out")
+    found = json.loads((tmp_path / "out" / "summary.json").read_text())
+    assert [point["minutes"] for point in found["curve"]] == [0.46] and found["frechet_before"] > 0
+    errors = json.loads(cli("evaluate", tmp_path / "out", "--data", tmp_path / "cab.mp4", "--json"))
+    assert set(errors) == {"path"} and errors["path"]["fde"] > errors["path"]["ade"] > 0
+    cli("data", "report", tmp_path / "cab.mp4", "--brain", "planner", "--out", tmp_path / "report")
