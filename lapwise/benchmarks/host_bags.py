@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lapwise.benchmarks.metrics import host_metrics
+from lapwise.benchmarks.lap_result import host_metrics
 from lapwise.benchmarks.run import Run
 from lapwise.core.results import Result
 from lapwise.core.trace import Pose

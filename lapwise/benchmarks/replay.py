@@ -42,7 +42,8 @@ def make_video(results: str | Path, run: int, out: str | Path, start: float = 0,
         raise LapwiseError(
             f"The circuit that run {run} was driven on, {row['circuit']}, is missing here or has changed."
         )
-    times = trace.t[0] + np.arange(start, min(start + seconds, np.ptp(trace.t) + 1), 1 / rate)  # It lingers on the end.
+    stop = min(start + seconds, np.ptp(trace.t) + 1)  # It lingers on the end.
+    times = trace.t[0] + np.arange(start, stop, 1 / rate) if start < stop else np.empty(0)
     if not 0 < len(times) <= (LONGEST_GIF_FRAMES if path.suffix.lower() == ".gif" else math.inf):
         raise LapwiseError(
             f"The run lasts {np.ptp(trace.t):.0f} s, and a GIF holds {LONGEST_GIF_FRAMES // rate} s at most. "

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from lapwise.benchmarks.metrics import measure
 from lapwise.brains.brain_file import BrainFile
 from lapwise.core.results import FINISHED, Result
 from lapwise.core.trace import Trace
+from lapwise.reports.metrics import measure
 from lapwise.simulator.towns.drivers import TownDriver, TownExpert, brain_driver
 from lapwise.simulator.towns.journey import Journey
 from lapwise.simulator.towns.routes import Route

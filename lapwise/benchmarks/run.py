@@ -10,7 +10,7 @@ import numpy as np
 
 from lapwise.benchmarks.conditions import Condition, FaultyCamera
 from lapwise.benchmarks.drivers import BrainDriver, Entrant
-from lapwise.benchmarks.metrics import result_of
+from lapwise.benchmarks.lap_result import result_of
 from lapwise.core.results import Result
 from lapwise.core.trace import STOP
 from lapwise.hosts.gazebo.lockstep_car import gazebo_car

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lapwise.benchmarks.host_experiment import in_host
-from lapwise.benchmarks.metrics import result_of
+from lapwise.benchmarks.lap_result import result_of
 from lapwise.core.errors import LapwiseError
 from lapwise.core.files import sha256_of
 from lapwise.core.folders import claim_folder

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import json
+import zipfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,9 +15,11 @@ import numpy as np
 from lapwise.brains.runtime import FORMAT_VERSION, METADATA_KEY, BrainFileError, Runtime
 from lapwise.brains.settings import NetworkSettings, Output, ViewSettings
 from lapwise.core.errors import LapwiseError, suggest
+from lapwise.core.files import read_bytes
 from lapwise.core.settings import Settings, validated
 
 WEIGHTS_KEY = "lapwise_weights"
+LARGEST_BRAIN_MB = 1000
 BRAIN_FILE = "brain.onnx"
 SHIPPED = Path(__file__).parent / "shipped"
 
@@ -53,8 +56,11 @@ class BrainFile:
         import onnx  # Driving should not wait for it.
 
         metadata = {entry.key: entry.value for entry in onnx.load_from_string(self.content).metadata_props}
-        with np.load(io.BytesIO(base64.b64decode(metadata[WEIGHTS_KEY])), allow_pickle=False) as arrays:
-            return list(arrays.values())
+        try:
+            with np.load(io.BytesIO(base64.b64decode(metadata[WEIGHTS_KEY])), allow_pickle=False) as arrays:
+                return list(arrays.values())
+        except (KeyError, ValueError, EOFError, zipfile.BadZipFile):
+            raise LapwiseError(f"{self.name} can drive, but the weights that fine-tuning needs are damaged.") from None
 
 
 def metadata_for(description: Description, weights: list[np.ndarray]) -> dict[str, str]:
@@ -81,7 +87,7 @@ def load_brain(brain: str | Path) -> BrainFile:
         path = path / BRAIN_FILE
     if not path.is_file():
         raise LapwiseError(f"'{brain}' is neither a file nor a shipped brain. {suggest(str(brain), shipped_brains())}")
-    content = path.read_bytes()
+    content = read_bytes(path, LARGEST_BRAIN_MB)
     try:
         description = validated(Description, Runtime(content).description, str(path))
     except BrainFileError as error:

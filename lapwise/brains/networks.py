@@ -4,6 +4,7 @@ It takes `image` as bytes, the inputs that the recipe names, and any states. It 
 For training through time, the frames of whole sequences are folded into the batch.
 """
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -88,10 +89,7 @@ def build_network(
     }
     image = keras.Input(image_shape, dtype="uint8", name="image")
     x, states, next_states = _remember(_convolve(image, settings, common), settings, steps if settings.memory else 1)
-    if settings.dense and x.shape[1] * settings.dense[0] > MOST_PARAMETERS:
-        raise LapwiseError(
-            f"The network would have over {MOST_PARAMETERS:,} parameters. Shrink view.size or network.dense."
-        )
+    _check_size(sum(a * b for a, b in itertools.pairwise([x.shape[1], *settings.dense])))
     given = {name: keras.Input((1,), name=name) for name in settings.wanted_inputs}
     told = [_encoded(given[name], kind) for name, kind in settings.wanted_inputs.items()]
     x = ops.concatenate([x, *told], axis=1) if told else x
@@ -115,6 +113,13 @@ def build_network(
     return keras.Model([image, *given.values(), *states, *last], [values, *next_states])
 
 
+def _check_size(parameters: int) -> None:
+    if parameters > MOST_PARAMETERS:
+        raise LapwiseError(
+            f"The network would have over {MOST_PARAMETERS:,} parameters. Shrink view.size or its layers."
+        )
+
+
 def _convolve(image: Any, settings: NetworkSettings, common: dict[str, Any]) -> Any:
     x = normalised(image, settings.normalisation)
     if settings.input_batch_norm:
@@ -125,8 +130,11 @@ def _convolve(image: Any, settings: NetworkSettings, common: dict[str, Any]) -> 
             raise LapwiseError("The view is too small for the network's convolutions. Enlarge view.size.")
         if layer.skip and (layer.stride, layer.filters) != (1, x.shape[3]):
             raise LapwiseError("A convolution with a skip needs a stride of 1, and as many filters as the one before.")
+        _check_size(layer.kernel**2 * x.shape[3] * layer.filters)
         convolved = layers.Conv2D(layer.filters, layer.kernel, layer.stride, padding, **common)(x)
         x = x + convolved if layer.skip else convolved
+    if settings.pool > min(x.shape[1:3]):
+        raise LapwiseError(f"network.pool is larger than the {x.shape[2]}x{x.shape[1]} that the convolutions leave.")
     if settings.pool:
         x = layers.MaxPooling2D(settings.pool)(x)
     return layers.Dropout(settings.dropout)(x) if settings.dropout else x
@@ -168,6 +176,7 @@ def _remember(x: Any, settings: NetworkSettings, steps: int) -> tuple[Any, list[
     next_states: list[Any] = []
     shape = tuple(x.shape[1:])
     for number, layer in enumerate(settings.conv_lstms):
+        _check_size(layer.kernel**2 * (shape[2] + layer.filters) * 4 * layer.filters)
         cell = ConvLSTMCell(shape, layer, settings.gates)
         given = [keras.Input((cell.output_size,), name=f"{part}_{number}") for part in ("hidden", "cell")]
         recurrence = _recurrence(cell, steps)

@@ -117,7 +117,13 @@ class Runtime:
         metadata = self._session.get_modelmeta().custom_metadata_map
         if METADATA_KEY not in metadata:
             raise BrainFileError("it is an ONNX model without Lapwise's description of its view and outputs")
-        self.description: dict[str, Any] = json.loads(metadata[METADATA_KEY])
+        try:
+            self._read_description(metadata[METADATA_KEY])
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise BrainFileError("its description is damaged") from None
+
+    def _read_description(self, text: str) -> None:
+        self.description: dict[str, Any] = json.loads(text)
         if self.description["format_version"] > FORMAT_VERSION:
             raise BrainFileError(
                 f"it has format version {self.description['format_version']}, and this Lapwise reads up to "
@@ -126,6 +132,9 @@ class Runtime:
         self.view = View.from_settings(self.description["view"])
         self._states: dict[str, list[int]] = self.description["states"]
         self.inputs: list[str] = self.description.get("inputs", [])  # What `step` needs beside the image.
+        described = {"image": list(self.view.shape), **{name: [1] for name in self.inputs}, **self._states}
+        if described != {given.name: given.shape[1:] for given in self._session.get_inputs()}:
+            raise BrainFileError("its description does not match its network")
         self._fetches = ["outputs"] + ["next_" + name for name in self._states]
         self.reset()
 

@@ -78,7 +78,7 @@ def score(
     out: Annotated[Path | None, Option(metavar="DIR", help="Also save runs.csv and the report, as bench does.")] = None,
 ) -> None:
     """Score runs that were driven elsewhere."""
-    from lapwise.benchmarks.metrics import host_metrics
+    from lapwise.benchmarks.lap_result import host_metrics
     from lapwise.benchmarks.scoring import save_scores, score
 
     results = score(path, circuit, perfect_lap)

@@ -73,7 +73,7 @@ def _show_town(name: str, out: Path | None) -> None:
 def routes(
     town: Annotated[str, Argument(help=TOWN_HELP)],
     out: Annotated[Path, Option(metavar="FILE.json|FILE.py", help="A .py file is a suite for Behavior Metrics.")],
-    count: Annotated[int, Option(min=1, max=10_000)] = 12,
+    count: Annotated[int, Option(min=1, max=1000)] = 12,
     turns: Annotated[int, Option(min=0, max=100)] = 2,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:

@@ -34,6 +34,8 @@ def main() -> None:
         _refuse(str(error))
     except OSError as error:
         _refuse(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+    except MemoryError:
+        _refuse("There is not enough memory for this. Ask for less, such as a smaller batch, view or number of frames.")
     except SystemExit as leaving:
         if leaving.code == 130:
             print(

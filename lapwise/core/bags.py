@@ -10,6 +10,7 @@ import numpy as np
 
 from lapwise.core.errors import LapwiseError
 from lapwise.core.images import decode_image
+from lapwise.core.settings import read_mapping
 
 # Each encoding's channels, and its conversion to RGB.
 ENCODINGS = {
@@ -32,6 +33,8 @@ def open_bag(path: Path) -> Iterator[Any]:
             self.index_data_header_offsets = None  # rosbags would assume the first record's order throughout.
             super().read_index_data(*arguments)
 
+    if path.is_dir():
+        read_mapping(path / "metadata.yaml")  # For its limits, which rosbags does not have.
     try:
         reader = highlevel.AnyReader(
             [path], default_typestore=typesys.get_typestore(typesys.Stores.LATEST) if path.is_dir() else None

@@ -1,5 +1,6 @@
 """The one error that users are meant to read."""
 
+import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
@@ -18,4 +19,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
 def require_extra(module: str, extra: str, need: str) -> None:
     if find_spec(module) is None:
-        raise LapwiseError(f"{need} In Lapwise's folder, run: pip install '.[{extra}]'")
+        from importlib.metadata import requires  # Help should not wait for it.
+
+        wanted = [line.partition(";")[0] for line in requires("lapwise") or [] if line.endswith(f'extra == "{extra}"')]
+        raise LapwiseError(f"{need} It is in Lapwise's '{extra}' extra. Run: pip install {shlex.join(wanted)}")

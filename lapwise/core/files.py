@@ -11,6 +11,8 @@ import platformdirs
 
 from lapwise.core.errors import LapwiseError
 
+LARGEST_FILE_MB = 500  # Of those that are read whole.
+
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
@@ -29,7 +31,18 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path, most_mb: int = LARGEST_FILE_MB) -> bytes:
+    _check_size(path, most_mb)
+    return path.read_bytes()
+
+
+def _check_size(path: Path, most_mb: int) -> None:
+    if path.stat().st_size > most_mb * 10**6:
+        raise LapwiseError(f"{path} is larger than the limit of {most_mb} MB. Check that it is the right file.")
+
+
+def read_text(path: Path, most_mb: int = LARGEST_FILE_MB) -> str:
+    _check_size(path, most_mb)
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:

@@ -49,7 +49,7 @@ def read_manifest(folder: Path, kind: str, required: bool = True) -> dict[str, A
     try:
         manifest: dict[str, Any] = json.loads(read_text(path))
         found, version, _ = manifest["kind"], int(manifest["format_version"]), manifest["job"]
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         raise LapwiseError(f"{path} is damaged. Restore it, or use another folder.") from None
     if found != kind:
         if not required:

@@ -1,17 +1,31 @@
 """RGB arrays to and from PNG and JPEG."""
 
+import warnings
+from pathlib import Path
+
 import cv2
 import numpy as np
 
-MOST_PIXELS = 2**26  # Eight times a frame of ZOD, the largest that is known to come.
+from lapwise import MOST_PIXELS
 
 
 def decode_image(encoded: bytes | np.ndarray) -> np.ndarray | None:
     """None if the image is broken."""
     try:
         return cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR_RGB)
-    except cv2.error:  # Empty, or past OpenCV's limit on size.
+    except cv2.error:  # Empty, or over `MOST_PIXELS`.
         return None
+
+
+def is_too_large(path: Path) -> bool:
+    """By its header."""
+    from PIL import Image  # Only an image that could not be read is asked about.
+
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+            return image.width * image.height > MOST_PIXELS
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        return isinstance(error, Image.DecompressionBombError)
 
 
 def as_picture(image: np.ndarray) -> np.ndarray:

@@ -44,8 +44,9 @@ def save_result(folder: Path, number: int, result: Result) -> None:
 
 def load_run(path: Path) -> dict[str, Any]:
     try:
-        return dict(json.loads(path.read_bytes()))
-    except ValueError:
+        saved = json.loads(path.read_bytes())
+        return {"row": dict(saved["row"]), "course": dict(saved["course"])}
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise LapwiseError(
             f"{path} is damaged. Delete it and run the benchmark again, which repeats that run."
         ) from None

@@ -1,5 +1,6 @@
 """Settings files: YAML, checked on loading, with errors that name the key."""
 
+import reprlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -7,11 +8,13 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
 from lapwise.core.errors import LapwiseError, suggest
 from lapwise.core.files import read_text
 
 CONFIGS = Path(__file__).parent.parent / "configs"
+LARGEST_YAML_MB, DEEPEST_YAML, MOST_YAML_VALUES = 1, 32, 200_000
 
 
 class Settings(BaseModel):
@@ -44,7 +47,7 @@ def load_settings(
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
-    values = parse_yaml(read_text(path), str(path))
+    values = parse_yaml(read_text(path, LARGEST_YAML_MB), str(path))
     if not isinstance(values, dict):
         raise LapwiseError(f"{path} should hold 'key: value' lines, but {'does not' if values else 'is empty'}.")
     return values
@@ -100,7 +103,7 @@ def _explain(model: type[BaseModel], problem: Any) -> str:
         return f"'{key}' is missing."
     if problem["type"] == "value_error":
         return f"{key + ': ' if key else ''}{problem['ctx']['error']}."
-    return f"'{key}' is {problem['input']!r}. {problem['msg']}."
+    return f"{repr(key) if key else 'it'} is {reprlib.repr(problem['input'])}. {problem['msg']}."
 
 
 def _keys_at(model: type[BaseModel], location: tuple[Any, ...]) -> list[str]:
@@ -118,8 +121,28 @@ def _model_within(annotation: Any) -> type[BaseModel] | None:
 
 def parse_yaml(text: str, source: str) -> Any:
     try:
+        _check_extent(text, source)
         return YAML(typ="safe", pure=True).load(text)
-    except (YAMLError, RecursionError) as error:
+    except (YAMLError, ValueError, TypeError) as error:  # The last two for a date such as 2026-13-01, or a bad tag.
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         raise LapwiseError(f"{source} is not valid YAML{where}: {getattr(error, 'problem', error)}.") from None
+
+
+def _check_extent(text: str, source: str) -> None:
+    """Before anything is built, since a few lines of aliases can stand for billions of values."""
+    count, sizes = 0, {}
+    opened: list[tuple[str | None, int]] = []
+    for event in YAML(typ="safe", pure=True).parse(text):
+        if isinstance(event, CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = count - before
+        elif isinstance(event, CollectionStartEvent):
+            opened.append((event.anchor, count))
+            sizes[event.anchor] = MOST_YAML_VALUES  # Until it ends, an alias to it would be endless.
+        count += sizes.get(event.anchor, 1) if isinstance(event, AliasEvent) else 1
+        if len(opened) > DEEPEST_YAML or count > MOST_YAML_VALUES:
+            raise LapwiseError(
+                f"{source} is past the limits of {DEEPEST_YAML} levels and {MOST_YAML_VALUES:,} values, "
+                "with its aliases."
+            )

@@ -24,6 +24,16 @@ class Row(NamedTuple):
     cells: list[str]  # Unstripped, since a leading space can tell a separator from a decimal comma.
 
 
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in (".csv", ".tsv", ".txt")
+
+
+def opening_of(path: Path) -> bytes:
+    """In lower case, and enough to hold a header."""
+    with path.open("rb") as file:
+        return file.read(4096).lower()
+
+
 def read_rows(path: Path) -> list[Row]:
     """The rows that hold anything, less comments and trailing empty cells."""
     text = read_text(path)

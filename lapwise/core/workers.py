@@ -6,20 +6,53 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import contextmanager
-from itertools import chain, islice
-from typing import TypeVar
+from contextlib import closing, contextmanager
+from itertools import chain, filterfalse, islice
+from typing import Protocol, TypeVar
 
 from lapwise.core.errors import LapwiseError, require_extra
+from lapwise.core.files import usable_cores
+from lapwise.core.progress import progress_bar
 
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")
+Listed = TypeVar("Listed", covariant=True)
+
+
+class Jobs(Protocol[Listed]):
+    """A list, or anything that can count its jobs and make them one by one."""
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Listed]: ...
+
 
 MOST_RESTARTS = 3  # In a row with no job finished.
 CLUSTER_PATIENCE_S = 30
 
 
-def run_jobs(
+def finish_jobs(
+    title: str,
+    work: Callable[[Job], Answer],
+    jobs: Jobs[Job],
+    is_done: Callable[[Job], bool],
+    keep: Callable[[Job, Answer], object],
+    workers: int | None = None,
+    cluster: str | None = None,
+) -> None:
+    """Work on the jobs that are not done yet, behind a progress bar, and `keep` each answer as it comes."""
+    remaining = sum(not is_done(job) for job in jobs)
+    undone, workers = filterfalse(is_done, jobs), max(1, min(workers or usable_cores(), remaining))
+    with (
+        progress_bar(title, len(jobs), len(jobs) - remaining) as advance,
+        closing(_run_jobs(work, undone, workers, cluster)) as answers,
+    ):
+        for job, answer in answers:
+            keep(job, answer)
+            advance()
+
+
+def _run_jobs(
     work: Callable[[Job], Answer], jobs: Iterable[Job], workers: int, cluster: str | None = None
 ) -> Generator[tuple[Job, Answer], None, None]:
     """Each job with its answer, as they end. Only a few are in hand at once, and a killed worker's are run again."""

@@ -1,26 +1,20 @@
 """Finds the logs under a path, and reads each with its format's reader."""
 
+import itertools
 import os
 import re
 from fnmatch import translate
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 from types import ModuleType
 
 from lapwise.core.errors import LapwiseError
-from lapwise.datasets.readers import (
-    carla_hdf5,
-    comma2k19,
-    donkey,
-    gps_video,
-    jderobot_csv,
-    jderobot_json,
-    ros_bag,
-    udacity,
-    zod,
-)
+from lapwise.core.folders import read_manifest
+from lapwise.datasets import readers
 from lapwise.datasets.recording import Recording
 
-READERS = (jderobot_csv, jderobot_json, udacity, donkey, ros_bag, carla_hdf5, comma2k19, gps_video, zod)
+READERS = [import_module(found.name) for found in iter_modules(readers.__path__, f"{readers.__name__}.")]
 PATTERNS = [(re.compile("|".join(map(translate, reader.NAMES)), re.IGNORECASE), reader) for reader in READERS]
 ANY_LOG = re.compile("|".join(pattern.pattern for pattern, _ in PATTERNS), re.IGNORECASE)
 SPLIT_FOLDERS = {
@@ -39,8 +33,13 @@ def read_recordings(path: Path, in_order: bool) -> list[Recording]:
         raise LapwiseError(f"There is no dataset at {path}.")
     logs = [path] if path.is_file() else _without_copies(_logs_under(path), in_order)
     if not logs:
-        names = ", ".join(name for reader in READERS for name in reader.NAMES)
-        raise LapwiseError(f"{path} holds no dataset: nothing in it is called {names}. Give the log file itself.")
+        names = ", ".join(name for reader in READERS for name in reader.NAMES[:1])
+        raise LapwiseError(
+            f"{path} holds no dataset: nothing in it is called {names}, "
+            "or a video has no track beside it. Give the file itself."
+        )
+    for log in logs:
+        read_manifest(log.parent, "dataset", required=False)  # It refuses a folder from a newer Lapwise.
     return [_reader_for(log).read(log) for log in logs]
 
 
@@ -68,7 +67,6 @@ def _logs_under(root: Path) -> list[Path]:
 
 
 def _is_log(path: Path) -> bool:
-    """A reader whose names are too common to be sure of has an `is_log` of its own."""
     return bool(getattr(_reader_for(path), "is_log", bool)(path))
 
 
@@ -84,16 +82,11 @@ def _without_copies(logs: list[Path], in_order: bool) -> list[Path]:
 
 
 def _reader_for(log: Path) -> ModuleType:
-    for pattern, reader in PATTERNS:
-        if pattern.match(log.name):
-            return reader
-    if log.suffix.lower() in (".csv", ".tsv", ".txt"):
-        with log.open("rb") as file:
-            return udacity if b"center" in file.read(4096).lower() else jderobot_csv
-    if log.suffix.lower() == ".json":
-        return jderobot_json
-    if log.suffix.lower() == ".hdf5":
-        return carla_hdf5
+    """By its name; or, for a file that the user named, by what each reader makes of it."""
+    by_name = (reader for pattern, reader in PATTERNS if pattern.match(log.name))
+    by_content = (reader for reader in READERS if hasattr(reader, "could_be") and reader.could_be(log))
+    for reader in itertools.chain(by_name, by_content):
+        return reader
     raise LapwiseError(
         f"{log} is not a dataset's log. Give a folder, or a .csv, .json, .bag or .hdf5 file, or a video."
     )

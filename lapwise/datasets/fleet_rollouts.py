@@ -12,6 +12,7 @@ from lapwise.core.episode import PATH, Dataset, Episode, Skipped
 from lapwise.core.paths import TOO_SHORT
 from lapwise.core.settings import Settings
 from lapwise.core.trace import Pose
+from lapwise.datasets.drawn import DrawnFrames
 from lapwise.datasets.road_rollouts import STEP_S, drive, poses_of, speed_limits
 from lapwise.datasets.rollouts import FIRST_TRAINING_SEED
 from lapwise.simulator.car import DrawnPhoto
@@ -54,7 +55,7 @@ PACE: dict[Weather, float] = {"normal": 1, "wet": 0.95, "snow": 0.8}
 SIGHT_M = (40, 200)  # Crests, hedges and buildings end the view somewhere between these, and sooner in bad weather.
 CLEARNESS: dict[Weather, float] = {"normal": 1, "wet": 0.8, "snow": 0.6}
 TRACK_S = 13.0  # After each frame. Slow driving does not cover the whole path in that time, as in ZOD.
-FRAMES_A_ROAD = 40
+FRAMES_A_ROAD = 20
 TEST_EVERY = 6
 
 
@@ -70,9 +71,11 @@ class FleetData(Settings):
         frames = FleetFrames()
         rows: list[dict[str, Any]] = []
         skipped: list[Skipped] = []
-        for number in range(self.frames // FRAMES_A_ROAD):
+        roads, edges = self.frames // FRAMES_A_ROAD, np.cumsum([place.share for place in PLACES])
+        for number in range(roads):
+            place = PLACES[edges.searchsorted((number + 0.5) / roads)]  # In turn, so that each has roads on both sides.
             split = "train" if number % TEST_EVERY else "validation"
-            for shot, row in _along_a_road(rng, self.clear_view):
+            for shot, row in _along_a_road(place, rng, self.clear_view):
                 row = {"id": f"{len(rows) + len(skipped):06d}", "split": split, **row}
                 if np.isfinite(row["holistic_path"]).all():
                     rows.append({**row, "frame": len(frames.shots), "time": np.nan})
@@ -97,8 +100,7 @@ class Shot(NamedTuple):
     sight_m: float
 
 
-def _along_a_road(rng: np.random.Generator, clear_view: bool) -> Iterator[tuple[Shot, dict[str, Any]]]:
-    place = PLACES[rng.choice(len(PLACES), p=[place.share for place in PLACES])]
+def _along_a_road(place: Place, rng: np.random.Generator, clear_view: bool) -> Iterator[tuple[Shot, dict[str, Any]]]:
     road_type = str(rng.choice(list(ROAD_TYPES), p=[share for share, *_ in ROAD_TYPES.values()]))
     _, winding, pace, spread = ROAD_TYPES[road_type]
     road = random_road(FIRST_TRAINING_SEED + int(rng.integers(2**40)), place.country_code in KEEP_LEFT, winding).circuit
@@ -125,24 +127,18 @@ def _along_a_road(rng: np.random.Generator, clear_view: bool) -> Iterator[tuple[
 
 
 @dataclass(frozen=True, eq=False)
-class FleetFrames:
+class FleetFrames(DrawnFrames):
     """Each view is kept once drawn, since a fleet has few frames and goes through them hundreds of times."""
 
     shots: list[Shot] = field(default_factory=list)
     _views: dict[tuple[int, View], np.ndarray] = field(default_factory=dict)
 
-    def frame(self, index: int) -> np.ndarray:
-        return self._photo(index).frame()
-
     def view(self, index: int, view: View) -> np.ndarray:
         if (index, view) not in self._views:
-            self._views[index, view] = self._photo(index).view(view)
+            self._views[index, view] = self.photo(index).view(view)
         return self._views[index, view]
 
-    def name(self, index: int) -> str:
-        return "{} at {:.2f},{:.2f},{:.3f}".format(self.shots[index].circuit.name, *self.shots[index].pose)
-
-    def _photo(self, index: int) -> DrawnPhoto:
+    def photo(self, index: int) -> DrawnPhoto:
         circuit, pose, weather, colour_seed, sight_m = self.shots[index]
         palette = road_palette(np.random.default_rng(colour_seed), weather)
         return DrawnPhoto(replace(circuit, palette=palette), replace(CAR.camera, reach_m=sight_m), pose)

@@ -12,9 +12,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from lapwise import MOST_PIXELS
 from lapwise.core.episode import Controls, Skipped
 from lapwise.core.errors import LapwiseError
-from lapwise.core.images import decode_image
+from lapwise.core.images import decode_image, is_too_large
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp")
 
@@ -98,7 +99,10 @@ class ImageFiles:
         return (partial(self.read, index) for index in range(len(self)))
 
     def fault(self, index: int) -> str:
-        return "broken image" if Path(self.name(index)).is_file() else "missing image"
+        path = Path(self.name(index))
+        if not path.is_file():
+            return "missing image"
+        return f"image of over {MOST_PIXELS:,} pixels" if is_too_large(path) else "broken image"
 
     def stamp(self) -> str:
         return hashlib.sha256("\n".join(file_stamp(self._prefix + name) for name in self._names).encode()).hexdigest()

@@ -10,13 +10,13 @@ import pymap3d
 from numba import njit
 from pydantic import Field
 
-from lapwise.brains.runtime import View
 from lapwise.core.episode import PATH, Episode
 from lapwise.core.paths import LANE_METRES, PLAN_SECONDS
 from lapwise.core.polylines import shifted_left
 from lapwise.core.settings import Settings
 from lapwise.core.trace import Pose
 from lapwise.core.tracks import Track
+from lapwise.datasets.drawn import DrawnFrames
 from lapwise.datasets.gps import Fixes, track_from_fixes
 from lapwise.datasets.rollouts import FIRST_TRAINING_SEED, CameraError
 from lapwise.simulator.camera import Camera
@@ -159,24 +159,13 @@ def _lane_lines(road: Road, track: Track, along: np.ndarray, rows: slice) -> np.
 
 
 @dataclass(frozen=True, eq=False)
-class RoadFrames:
-    """Frames that are stored as poses, and drawn when asked for, as the cab swayed at the time."""
-
+class RoadFrames(DrawnFrames):
     circuit: Circuit
     camera: Camera
     poses: np.ndarray
     first_s: float
 
-    def frame(self, index: int) -> np.ndarray:
-        return self._photo(index).frame()
-
-    def view(self, index: int, view: View) -> np.ndarray:
-        return self._photo(index).view(view)
-
-    def name(self, index: int) -> str:
-        return "{} at {:.2f},{:.2f},{:.3f}".format(self.circuit.name, *self.poses[index])
-
-    def _photo(self, index: int) -> DrawnPhoto:
+    def photo(self, index: int) -> DrawnPhoto:
         return DrawnPhoto(
             self.circuit, self.camera.at(self.first_s + index * STEP_S), Pose(*self.poses[index].tolist())
         )

@@ -11,9 +11,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from lapwise import MOST_PIXELS
 from lapwise.core.episode import PATH, Skipped
 from lapwise.core.errors import LapwiseError
-from lapwise.core.images import MOST_PIXELS
 from lapwise.core.paths import FOCAL_LENGTH, FRAME_SIZE
 from lapwise.core.tracks import Track
 from lapwise.datasets.gps import Mounting

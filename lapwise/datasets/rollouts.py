@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat
 
-from lapwise.brains.runtime import View
 from lapwise.core.episode import CAMERAS, ISSUED, Episode
 from lapwise.core.settings import Settings
 from lapwise.core.trace import Command, Pose
+from lapwise.datasets.drawn import DrawnFrames
 from lapwise.simulator.camera import Camera
 from lapwise.simulator.car import BuiltInCar, DrawnPhoto
 from lapwise.simulator.catalogue import load_circuit
@@ -70,23 +70,14 @@ class SimulatedData(Settings):
 
 
 @dataclass(frozen=True, eq=False)
-class DrawnFrames:
-    """Frames that are stored as poses, and drawn when asked for. Each camera's are numbered after the last one's."""
+class CircuitFrames(DrawnFrames):
+    """Each camera's frames are numbered after the last one's."""
 
     circuit: Circuit
     cameras: list[Camera]
     poses: list[Pose]
 
-    def frame(self, index: int) -> np.ndarray:
-        return self._photo(index).frame()
-
-    def view(self, index: int, view: View) -> np.ndarray:
-        return self._photo(index).view(view)
-
-    def name(self, index: int) -> str:
-        return "{} at {:.2f},{:.2f},{:.3f}".format(self.circuit.name, *self._photo(index).pose)
-
-    def _photo(self, index: int) -> DrawnPhoto:
+    def photo(self, index: int) -> DrawnPhoto:
         camera, pose = divmod(index, len(self.poses))
         return DrawnPhoto(self.circuit, self.cameras[camera], self.poses[pose])
 
@@ -147,7 +138,7 @@ class Course:
         for column, rightward in CAMERAS if vehicle.side_cameras_m else CAMERAS[:1]:
             table[column] = np.arange(len(rows)) + len(cameras) * len(rows)
             cameras.append(replace(vehicle.camera, left_m=vehicle.camera.left_m + rightward * vehicle.side_cameras_m))
-        return Episode(DrawnFrames(self.circuit, cameras, poses), table, vehicle.controls)
+        return Episode(CircuitFrames(self.circuit, cameras, poses), table, vehicle.controls)
 
 
 def simulated_episodes(

@@ -8,10 +8,9 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from lapwise.brains.runtime import View
 from lapwise.core.episode import CARLA, Episode
 from lapwise.core.settings import Settings
-from lapwise.core.trace import Pose
+from lapwise.datasets.drawn import DrawnFrames
 from lapwise.datasets.rollouts import FIRST_TRAINING_SEED
 from lapwise.simulator.towns.catalogue import load_town
 from lapwise.simulator.towns.drivers import TownDriver, TownExpert
@@ -60,7 +59,7 @@ class TownData(Settings):
         places = places[rng.random(len(places)) < rng.uniform(0, self.crowding)]
         severity = rng.uniform(0, 1.3) * self.recovery
         left, turn = np.clip(severity * rng.normal(0, 1, 2), -2.2, 2.2) * (START_OFFSET_M, START_TURN_RAD)
-        start = Pose(*route.line.pose_at(route.start_m, left, turn))
+        start = route.line.pose_at(route.start_m, left, turn)
         journey = Journey(route, places, self.lights == "green", self.episode_frames * STEP_S, rng, start)
         safe = min(self.expert.top_speed_km_h / 3.6, journey.traffic.allowed_speed(self.expert.gap_m, True))
         journey.speed = max(0, rng.choice([0, rng.uniform(0, 1.2) * safe, safe]))
@@ -80,27 +79,15 @@ class TownData(Settings):
             journey.step(Pedals(throttle + max(surge, 0), steer + swerve, brake + max(-surge, 0) / 2))
             waited_s = waited_s + STEP_S if journey.speed < 0.3 else 0
         table = dict(zip(("time", *CARLA.columns), np.transpose(rows), strict=True))
-        frames = TownFrames(journey.route.town.name, journey.scenery, journey.traffic.lights, np.array(poses))
+        frames = TownFrames(journey.scenery, journey.traffic.lights, np.array(poses))
         return Episode(frames, {**table, "frame": np.arange(len(rows))}, CARLA)
 
 
 @dataclass(frozen=True, eq=False)
-class TownFrames:
-    """Frames that are stored as the poses of all vehicles, and drawn when asked for."""
-
-    town: str
+class TownFrames(DrawnFrames):
     scenery: Scenery
     lights: Lights
-    poses: np.ndarray
+    poses: np.ndarray  # Of all vehicles, for each frame.
 
-    def frame(self, index: int) -> np.ndarray:
-        return self._photo(index).frame()
-
-    def view(self, index: int, view: View) -> np.ndarray:
-        return self._photo(index).view(view)
-
-    def name(self, index: int) -> str:
-        return "{} at {:.2f},{:.2f},{:.3f}".format(self.town, *self.poses[index, 0])
-
-    def _photo(self, index: int) -> TownPhoto:
+    def photo(self, index: int) -> TownPhoto:
         return TownPhoto(self.scenery, self.lights, index * STEP_S, self.poses[index])

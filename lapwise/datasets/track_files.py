@@ -1,6 +1,7 @@
 """GPS fixes from GPX and CSV files."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from xml.etree import ElementTree
@@ -8,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from lapwise.core.errors import LapwiseError
+from lapwise.core.files import read_bytes
 from lapwise.core.tables import Row, check_width, column_name, read_numbers, read_rows
 from lapwise.datasets.gps import LEAST_FIXES, Fixes
 
@@ -16,9 +18,10 @@ COLUMNS = {
     "latitude": ("latitude", "lat"),
     "longitude": ("longitude", "lon", "lng", "long"),
 }
+LARGEST_GPX_MB = 100
 FASTEST = 100.0  # m/s
 METRES_PER_DEGREE = 111_000
-CLOCK = re.compile(r"(\d+):(\d\d):(\d\d(?:[.,]\d+)?)")
+CLOCK = re.compile(r"(?P<day>.*?)\b(?P<hour>\d\d?):(?P<minute>\d\d):(?P<second>\d\d([.,]\d+)?)")
 
 
 def read_fixes(path: Path) -> Fixes:
@@ -48,7 +51,7 @@ def read_fixes(path: Path) -> Fixes:
 
 def _from_gpx(path: Path) -> np.ndarray:
     try:
-        points = ElementTree.fromstring(path.read_bytes().strip()).iterfind(".//{*}trkpt[{*}time]")
+        points = ElementTree.fromstring(read_bytes(path, LARGEST_GPX_MB).strip()).iterfind(".//{*}trkpt[{*}time]")
         rows = [(point.findtext("{*}time", ""), point.attrib["lat"], point.attrib["lon"]) for point in points]
         return np.reshape([(_seconds(time), float(lat), float(lon)) for time, lat, lon in rows], (-1, 3))
     except (ElementTree.ParseError, LookupError, ValueError) as error:
@@ -69,14 +72,12 @@ def _from_csv(path: Path) -> np.ndarray:
     for row in rows:
         check_width(path, row, len(names))
     table = np.reshape(read_numbers(path, rows, columns), (-1, 3))
-    if re.search(r"[\W_]ms\b|milli", header.cells[columns[0]].lower()) or (table[:, 0] > 1e11).any():
+    if re.search(r"[\W_]ms\b|milli", header.cells[columns[0]].lower()) or (table[:, 0] > 1e11).sum() > len(table) / 2:
         table[:, 0] /= 1000
+    days: set[str] = set()
     for values, row in zip(table, rows, strict=True):
-        written = [row.cells[column].strip() for column in columns]
-        try:
-            values[0] = _seconds(written[0]) if np.isnan(values[0]) and np.isfinite(values[1:]).all() else values[0]
-        except ValueError:
-            raise LapwiseError(f"{path}, line {row.line}: '{written[0]}' is neither seconds nor an ISO date.") from None
+        if np.isnan(values[0]) and np.isfinite(values[1:]).all():
+            values[0] = _moment(row.cells[columns[0]].strip(), days, f"{path}, line {row.line}")
     if len(rows) >= LEAST_FIXES and not np.isfinite(table[:, 1:]).all(axis=1).any():
         raise LapwiseError(f"{path}, line {rows[-1].line}: latitude and longitude should be plain decimal degrees.")
     return table
@@ -87,8 +88,17 @@ def _found_in(header: Row) -> list[str | None]:
     return [next((name for name in aliases if name in names), None) for aliases in COLUMNS.values()]
 
 
-def _seconds(text: str) -> float:
-    if clock := CLOCK.fullmatch(text):
-        return 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
-    moment = datetime.fromisoformat(text.strip())
+def _moment(text: str, days: set[str], where: str) -> float:
+    """A date such as 04/03/2026 has two readings, so it is only taken as the name of one day that all rows share."""
+    with suppress(ValueError):
+        return _seconds(text)
+    clock = CLOCK.fullmatch(text)
+    days.add(clock["day"] if clock else "")
+    if not clock or len(days) > 1:
+        raise LapwiseError(f"{where}: '{text}' is neither seconds, an ISO date, nor a time on the first row's day.")
+    return 3600 * int(clock["hour"]) + 60 * int(clock["minute"]) + float(clock["second"].replace(",", "."))
+
+
+def _seconds(iso_date: str) -> float:
+    moment = datetime.fromisoformat(iso_date.strip())
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -45,7 +45,8 @@ class Fleet:
 
     def _matches(self, name: str, values: list[str]) -> pd.Series:
         if name not in self.fields:
-            raise LapwiseError(f"The data has no field '{name}'. {suggest(name, self.fields) if self.fields else ''}")
+            hint = suggest(name, self.fields) if self.fields else "It has no metadata."
+            raise LapwiseError(f"The data has no field '{name}'. {hint}")
         for value in set(values) - set(self.table[name]):
             raise LapwiseError(f"No frame has the {name} '{value}'. {suggest(value.upper(), set(self.table[name]))}")
         return self.table[name].isin(values)

@@ -23,10 +23,14 @@ def make_strategy(settings: Federation, learning_rate: float) -> Any:
     kind = getattr(flower, name)
     shared, own = (set(inspect.signature(one).parameters) for one in (flower.FedAvg, kind))
     for option in settings.options.keys() - (own - shared):
-        raise LapwiseError(f"{name} has no option '{option}'. {suggest(option, own - shared) if own - shared else ''}")
+        raise LapwiseError(
+            f"{name} has no option '{option}'. {suggest(option, own - shared) if own - shared else 'It has none.'}"
+        )
     usual = {"client_learning_rate": learning_rate} if name == "QFedAvg" else {}
-    # The counts are set for each round, from the nodes that are there.
-    return kind(fraction_train=1e-9, min_evaluate_nodes=1, min_available_nodes=1, **{**usual, **settings.options})
+    try:  # The number that train is set in each round, from the nodes that are there.
+        return kind(fraction_train=1e-9, min_evaluate_nodes=1, min_available_nodes=1, **{**usual, **settings.options})
+    except ValueError as error:
+        raise LapwiseError(f"{name} refuses its options: {error}") from None
 
 
 def state_of(strategy: Any) -> list[np.ndarray]:

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from lapwise.brains.brain_file import BRAIN_FILE, load_brain
+from lapwise.brains.brain_file import load_brain
 from lapwise.core.episode import Episode
 from lapwise.core.errors import LapwiseError
-from lapwise.core.progress import silenced
 from lapwise.fleets.data import Fleet, load_fleet
 from lapwise.fleets.local_grid import LocalGrid
 from lapwise.fleets.partitions import LEAST_UNITS, partition
@@ -60,21 +59,16 @@ class Trial(NamedTuple):
     def folder(self) -> Path:
         return self.root / "trainings" / "-".join(filter(None, (self.way, f"seed{self.seed}", self.region)))
 
-    @property
-    def is_done(self) -> bool:
-        return (self.folder / BRAIN_FILE).exists()
-
     def perform(self) -> None:
-        with silenced():
-            fleet = fleet_of(self.recipe.model_dump_json(), self.visit)
-            training = fleet.training(self.study.only, self.study.leave_out)
-            if self.way == CENTRALISED:
-                self._train_in_one_place(fleet.episodes(training.index))
-            elif self.region:
-                self._fine_tune(fleet, training)
-            else:
-                grid = self._grid(fleet, training, owners_of(self.study, training, self.way, self.seed))
-                Rounds(grid, self._seeded(), self.study.federation, self.folder).run()
+        fleet = fleet_of(self.recipe.model_dump_json(), self.visit)
+        training = fleet.training(self.study.only, self.study.leave_out)
+        if self.way == CENTRALISED:
+            self._train_in_one_place(fleet.episodes(training.index))
+        elif self.region:
+            self._fine_tune(fleet, training)
+        else:
+            grid = self._grid(fleet, training, owners_of(self.study, training, self.way, self.seed))
+            Rounds(grid, self._seeded(), self.study.federation, self.folder).run()
 
     def _seeded(self, **training: object) -> Recipe:
         return self.recipe.model_copy(

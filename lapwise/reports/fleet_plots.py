@@ -58,8 +58,8 @@ def clients(training: pd.DataFrame, fields: list[str]) -> Figure:
         edges, tops = np.arange(len(counts) + 1) - 0.5, counts.cumsum(axis=1)
         for value in reversed(counts.columns):
             axes.stairs(tops[value], edges, fill=True, label=f" {value[:24]}")
-        axes.set(xlabel="client", ylabel="frames")
-        for text in axes.legend(fontsize=8, ncols=2).get_texts():
+        axes.set(xlabel="client", ylabel="frames", ylim=(0, 1.3 * tops.max(axis=None)))
+        for text in axes.legend(fontsize=8, ncols=4, loc="upper center").get_texts():
             text.set_parse_math(False)
     if has_places:
         grid[-1].scatter(training["longitude"], training["latitude"], 4, training["client"] % 20, cmap="tab20")

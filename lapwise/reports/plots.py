@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from lapwise.core.files import atomic_path
-from lapwise.reports.statistics import METRICS, counted
+from lapwise.reports.metrics import METRICS
+from lapwise.reports.statistics import counted
 from lapwise.simulator.circuit import Circuit
 from lapwise.simulator.towns.town import Town
 

@@ -12,11 +12,12 @@ from lapwise.core.folders import claim_folder, read_manifest
 from lapwise.core.results import WRITTEN
 from lapwise.reports import tables
 from lapwise.reports.maps import MOST_MAPS, track_maps
+from lapwise.reports.metrics import METRICS
 from lapwise.reports.pages import embedded, write_page
 from lapwise.reports.plots import plot_metrics
 from lapwise.reports.routes import write_route_report
 from lapwise.reports.runs import for_display, load_runs
-from lapwise.reports.statistics import METRICS, paired_differences, summarise
+from lapwise.reports.statistics import paired_differences, summarise
 from lapwise.reports.verdict import verdict
 
 

@@ -1,37 +1,18 @@
 """Means, finish rates and paired differences, each with its 95% interval."""
 
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
+from lapwise.reports.metrics import METRICS
 from lapwise.reports.runs import CELL
 
 CONFIDENCE = 0.95
 UPPER = (1 + CONFIDENCE) / 2
 MOST_BRAINS_PAIRED = 6  # Beyond this, each is compared with the leader only.
-
-
-class Metric(NamedTuple):
-    title: str
-    unit: str
-    digits: int
-    counts_failures: bool = False
-
-
-METRICS = {
-    "lap_seconds": Metric("Lap time", "s", 2),
-    "completed_distance": Metric("Completed distance", "m", 1, counts_failures=True),
-    "percentage_completed": Metric("Completed", "%", 1, counts_failures=True),
-    "average_speed": Metric("Average speed", "m/s", 2),
-    "orientation_mae_deg": Metric("Orientation MAE", "deg", 2),
-    "orientation_total_deg_s": Metric("Orientation total", "deg s", 0),
-    "position_mae_m": Metric("Position error", "m", 3),
-    "steering_change_rad_s2": Metric("Steering change", "rad/s2", 2),
-    "inference_ms": Metric("Inference", "ms", 2),
-}
 
 
 def counted(runs: pd.DataFrame) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from lapwise.core.tables import as_text
-from lapwise.reports.statistics import METRICS
+from lapwise.reports.metrics import METRICS
 
 LATEX_ESCAPES = str.maketrans(
     {

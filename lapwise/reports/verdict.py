@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from lapwise.reports.statistics import METRICS, paired_differences, ranking, wilson_interval
+from lapwise.reports.metrics import METRICS
+from lapwise.reports.statistics import paired_differences, ranking, wilson_interval
 
 MOST_BRAINS_NAMED = 6
 WORDS = {

@@ -66,10 +66,8 @@ def find_world(name: str) -> Path:
             f"JdeRobot's circuit '{name}' is not on this machine. Run 'lapwise circuits fetch', "
             "or set LAPWISE_ASSETS to the folder that holds its 'worlds' and 'models'."
         )
-    raise LapwiseError(
-        f"There is no circuit '{name}'. "
-        f"{suggest(name, {*BUILT_IN, *JDEROBOT_CIRCUITS, *worlds, *CARLA_TOWNS, 'random:SEED', 'town:SEED'})}"
-    )
+    known = {*BUILT_IN, *JDEROBOT_CIRCUITS, *worlds, *CARLA_TOWNS, "random:SEED", "road:SEED", "town:SEED"}
+    raise LapwiseError(f"There is no circuit '{name}'. {suggest(name, known)}")
 
 
 def is_generated(name: str) -> bool:

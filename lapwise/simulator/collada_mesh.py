@@ -10,10 +10,12 @@ import cv2
 import numpy as np
 
 from lapwise.core.errors import LapwiseError
+from lapwise.core.files import read_bytes
 from lapwise.core.images import decode_image
 from lapwise.simulator.world_file import PlacedMesh
 
-LARGEST_MESH_BYTES = 200_000_000
+LARGEST_MESH_MB, MOST_TRIANGLES = 200, 3_000_000
+LEAST_COUNTED = 100  # Each copy of a geometry costs as much time as that many triangles.
 DEFAULT_AMBIENT = (0.4, 0.4, 0.4)  # What Gazebo assumes of a material that states none.
 
 
@@ -32,18 +34,20 @@ def read_surfaces(placed: PlacedMesh) -> list[Surface]:
     path = placed.path
     if path.suffix.lower() != ".dae":
         raise LapwiseError(f"{path} is not a COLLADA mesh. Export the circuit's meshes as .dae.")
-    if path.stat().st_size > LARGEST_MESH_BYTES:
-        raise LapwiseError(f"{path} is larger than the limit of {LARGEST_MESH_BYTES // 10**6} MB. Simplify the mesh.")
     try:
         document = collada.Collada(
-            io.BytesIO(path.read_bytes()),
+            io.BytesIO(read_bytes(path, LARGEST_MESH_MB)),
             ignore=[collada.common.DaeUnsupportedError, collada.DaeBrokenRefError],
             aux_file_loader=lambda name: (path.parent / name).read_bytes() if (path.parent / name).is_file() else b"",
         )
-    except collada.DaeError as error:
+    except (collada.DaeError, RecursionError) as error:
         raise LapwiseError(f"{path} is not a readable COLLADA mesh: {error}") from None
     groups: dict[Any, list[tuple[np.ndarray, np.ndarray]]] = {}
+    triangles = 0
     for geometry in document.scene.objects("geometry") if document.scene else []:
+        triangles += LEAST_COUNTED + sum(map(len, geometry.original.primitives))
+        if triangles > MOST_TRIANGLES:
+            raise LapwiseError(f"{path} has over {MOST_TRIANGLES:,} triangles, with its copies. Simplify the mesh.")
         for primitive in geometry.primitives():
             shapes = primitive.triangleset() if hasattr(primitive, "triangleset") else primitive
             if isinstance(shapes, collada.triangleset.BoundTriangleSet) and len(shapes):

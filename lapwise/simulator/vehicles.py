@@ -105,6 +105,8 @@ def check_drives(brain: BrainFile, controls: episode.Controls, needs: tuple[str,
             f"{brain.name} gives {', '.join(outputs)} as {description.controls} controls. "
             f"This needs {controls.meaning}.{hint}"
         )
+    if description.inputs and controls not in (episode.CARLA, episode.PATH):
+        raise LapwiseError(f"{brain.name} must be told its {', '.join(description.inputs)}, which this car cannot do.")
     if not description.view.build().takes(*camera.frame_size):
         sizes = (*description.view.frame_size, *camera.frame_size)
         raise LapwiseError("{} was made for {}x{} frames, and this camera gives {}x{}.".format(brain.name, *sizes))

@@ -11,8 +11,10 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from lapwise.core.errors import LapwiseError
+from lapwise.core.files import read_bytes
 from lapwise.core.trace import Pose
 
+MOST_MODELS, LARGEST_WORLD_MB = 10_000, 50
 DEEPEST_INCLUDE = 16
 STOCK_MODELS = ("sun", "ground_plane")  # Gazebo brings these itself, so a world's folder may lack them.
 
@@ -62,7 +64,9 @@ def read_world(path: Path, folders: list[Path]) -> World:
         raise LapwiseError(f"{path} has no <world> element. Give a Gazebo .world or .launch file.")
     world = World()
     world.ambient = _numbers(root, "scene/ambient", world.ambient)
-    for element, placement in _contents(root, np.eye(4), folders, depth=0):
+    for count, (element, placement) in enumerate(_contents(root, np.eye(4), folders, depth=0)):
+        if count > MOST_MODELS:
+            raise LapwiseError(f"{path} holds over {MOST_MODELS:,} models, with those that they include.")
         if element.tag == "light":
             if element.get("type") == "directional":
                 world.sunlight = _numbers(element, "diffuse", np.ones(3))
@@ -147,6 +151,6 @@ def _numbers(element: Element, tag: str, default: np.ndarray) -> np.ndarray:
 def _parse(path: Path) -> Element:
     try:
         # Gazebo accepts blank lines before the XML declaration, which a strict parser does not.
-        return ElementTree.fromstring(path.read_bytes().lstrip())
-    except ElementTree.ParseError as error:
+        return ElementTree.fromstring(read_bytes(path, LARGEST_WORLD_MB).lstrip())
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise LapwiseError(f"{path} is not well-formed XML: {error}.") from None

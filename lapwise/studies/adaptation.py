@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -13,16 +12,15 @@ from lapwise.benchmarks.path_metrics import at_constant_velocity, path_errors
 from lapwise.brains.brain_file import BRAIN_FILE, BrainFile, load_brain
 from lapwise.core.episode import PATH, Episode
 from lapwise.core.errors import LapwiseError
-from lapwise.core.files import usable_cores, write_atomically
+from lapwise.core.files import write_atomically
 from lapwise.core.folders import claim_folder
 from lapwise.core.paths import PLAN_SECONDS
-from lapwise.core.progress import console, progress_bar, silenced
 from lapwise.core.settings import Settings, load_settings, merged
-from lapwise.core.workers import run_jobs
 from lapwise.datasets.loading import load_dataset, usable_episodes
 from lapwise.datasets.road_rollouts import STEP_S, RoadData
 from lapwise.reports.adaptation import write_adaptation_report
 from lapwise.reports.tables import Table
+from lapwise.studies.trials import finish_trials
 from lapwise.training.evaluation import predict_episodes
 from lapwise.training.fine_tuning import own_recipe, recipe_for
 from lapwise.training.recipe import Recipe
@@ -31,7 +29,7 @@ from lapwise.training.trainer import train
 FRAMES_A_MINUTE = round(60 / STEP_S)
 TEST_SHARE = 0.25
 TEST_EPISODE_FRAMES = 40
-TRAINING, TEST, ORIGINAL = range(3)
+TRAINING, TEST, ORIGINAL = ((number, 8) for number in range(3))  # Streams that no recipe draws its roads from.
 
 
 class Adaptation(Settings):
@@ -54,6 +52,11 @@ class Trial(NamedTuple):
     from_scratch: bool
     folder: Path
 
+    def perform(self) -> None:
+        driving, _ = _new_vehicle(self.study, load_brain(self.study.brain))
+        episodes = _frames_of(driving, 0, round(self.minutes * FRAMES_A_MINUTE))
+        train(self.recipe, self.folder, None if self.from_scratch else self.study.brain, episodes)
+
 
 def adapt(study: str | Path, out: str | Path, overrides: Iterable[str] = (), **changes: Any) -> Table:
     """`changes` that are given replace whole settings. The same call resumes."""
@@ -66,23 +69,16 @@ def adapt(study: str | Path, out: str | Path, overrides: Iterable[str] = (), **c
     original = _original_vehicle(settings, brain)
     job = {"study": settings, "brain": brain.fingerprint, "frames": [len(episode) for episode in driving]}
     claim_folder(folder, "study", job, ("trainings", BRAIN_FILE, "summary.*", "report.html"))
-    undone = [trial for trial in trials if not (trial.folder / BRAIN_FILE).exists()]
-    with (
-        progress_bar("Training", len(trials), len(trials) - len(undone)) as advance,
-        closing(run_jobs(_train, undone, max(1, min(usable_cores(), len(undone))))) as results,
-    ):
-        for trial, _ in results:
-            console.print(f"Trained {trial.folder.name}.")
-            advance()
+    finish_trials(trials)
     *tuned, scratch = (load_brain(trial.folder) for trial in trials)
     write_atomically(folder / BRAIN_FILE, tuned[-1].content)
     return _report(settings, [brain, *tuned, scratch], [trial.minutes for trial in trials[:-1]], test, original, folder)
 
 
 def _trials(settings: Adaptation, brain: BrainFile, available: float, folder: Path) -> list[Trial]:
-    """A fine-tuning for each length, then one from scratch on the longest, with as many updates."""
+    """A fine-tuning for each length and for all the driving, then as many updates from scratch on all of it."""
     recipe = recipe_for(brain, data=settings.data, changes={**settings.recipe, "seed": settings.seed})
-    lengths = sorted({min(minutes, round(available, 2)) for minutes in settings.minutes})
+    lengths = sorted({min(minutes, round(available, 2)) for minutes in [*settings.minutes, available]})
     fresh = {"learning_rate": own_recipe(brain).training.learning_rate, "frozen_layers": 0}
     scratch = Recipe(**merged(recipe.model_dump(), {"training": fresh}))
     return [
@@ -94,19 +90,12 @@ def _trials(settings: Adaptation, brain: BrainFile, available: float, folder: Pa
     ]
 
 
-def _train(trial: Trial) -> None:
-    with silenced():
-        driving, _ = _new_vehicle(trial.study, load_brain(trial.study.brain))
-        episodes = _frames_of(driving, 0, round(trial.minutes * FRAMES_A_MINUTE))
-        train(trial.recipe, trial.folder, None if trial.from_scratch else trial.study.brain, episodes)
-
-
 def _new_vehicle(settings: Adaptation, brain: BrainFile) -> tuple[list[Episode], list[Episode]]:
     """Driving to learn from, and driving on other roads to test on."""
     if not settings.data:
         roads = settings.roads.model_copy(update={"frames": round(max(settings.minutes) * FRAMES_A_MINUTE)})
         test = _recorded(settings.test_data, brain) or _test_roads(settings, settings.roads, TEST)
-        return list(roads.episodes(np.random.default_rng([settings.seed, TRAINING, 8]))), test
+        return list(roads.episodes(np.random.default_rng([settings.seed, *TRAINING]))), test
     driving = _recorded(settings.data, brain)
     if settings.test_data:
         test = _recorded(settings.test_data, brain)
@@ -132,20 +121,20 @@ def _original_vehicle(settings: Adaptation, brain: BrainFile) -> list[Episode]:
     return _test_roads(settings, roads, ORIGINAL)
 
 
-def _test_roads(settings: Adaptation, roads: RoadData, stream: int) -> list[Episode]:
+def _test_roads(settings: Adaptation, roads: RoadData, stream: tuple[int, int]) -> list[Episode]:
     """With exact labels, so that the receiver's noise is not counted against any brain."""
     size = {"frames": round(settings.test_minutes * FRAMES_A_MINUTE), "episode_frames": TEST_EPISODE_FRAMES}
     plain = roads.model_copy(update={**size, "roads": 50, "gps": None, "recovery": False})
-    return list(plain.episodes(np.random.default_rng([settings.seed, stream, 8])))
+    return list(plain.episodes(np.random.default_rng([settings.seed, *stream])))
 
 
 def _recorded(paths: list[Path], brain: BrainFile) -> list[Episode]:
     if not paths:
         return []
-    dataset = load_dataset(paths)
+    dataset = load_dataset(paths, brain.description.view.build())
     if dataset.controls != PATH or not all("path" in episode.table for episode in dataset.episodes):
         raise LapwiseError(f"{paths[0]} holds no paths. Give videos with GPS tracks, or comma2k19 segments.")
-    return usable_episodes(load_dataset(paths, brain.description.view.build()))
+    return usable_episodes(dataset)
 
 
 def _frames_of(episodes: list[Episode], start: int, stop: int) -> list[Episode]:

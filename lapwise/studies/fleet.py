@@ -2,8 +2,6 @@
 
 import uuid
 from collections.abc import Iterable
-from contextlib import closing
-from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +11,17 @@ import pandas as pd
 from lapwise.brains.brain_file import BRAIN_FILE, BrainFile, load_brain
 from lapwise.core.episode import Episode
 from lapwise.core.errors import LapwiseError
-from lapwise.core.files import usable_cores, write_atomically
+from lapwise.core.files import write_atomically
 from lapwise.core.folders import claim_folder
 from lapwise.core.images import as_picture, encode_image
-from lapwise.core.progress import console, progress_bar
 from lapwise.core.settings import load_settings
-from lapwise.core.workers import run_jobs
 from lapwise.fleets.data import Fleet, load_fleet
 from lapwise.fleets.regions import INDEX, write_index
 from lapwise.fleets.settings import CENTRALISED, FleetStudy
 from lapwise.fleets.strategies import make_strategy
 from lapwise.fleets.trials import Trial, fleet_of, owners_of, regions_of
 from lapwise.reports.fleet import FleetReport, Outcomes, write_fleet_report
+from lapwise.studies.trials import finish_trials
 from lapwise.training.evaluation import predict_episodes
 
 WRITTEN = ("trainings", "regions", "frames", INDEX, BRAIN_FILE, "summary.*", "report.html", "dropped.csv")
@@ -49,7 +46,7 @@ def run_fleet(study: FleetStudy, out: str | Path, workers: int | None = None) ->
     chosen = (study.regions and study.regions.partition) or ways[-1]
     regional = [trial._replace(region=name) for trial in trials if trial.way == chosen for name in regions]
     for stage in (trials, regional):
-        _perform(stage, workers)
+        finish_trials(stage, workers)
     for trial in (one for one in trials + regional if (one.way, one.seed) == (chosen, seeds[0])):
         kept = folder / "regions" / f"{trial.region}.onnx" if trial.region else folder / BRAIN_FILE
         write_atomically(kept, (trial.folder / BRAIN_FILE).read_bytes())
@@ -60,17 +57,6 @@ def run_fleet(study: FleetStudy, out: str | Path, workers: int | None = None) ->
     outcomes = _measure(fleet, training, trials, regional, regions)
     clients = {way: training.assign(client=own) for way, own in owners.items()}
     return write_fleet_report(folder, outcomes, fleet.table, fleet.dropped, fleet.fields, clients, pictures)
-
-
-def _perform(trials: list[Trial], workers: int | None) -> None:
-    undone = [trial for trial in trials if not trial.is_done]
-    with (
-        progress_bar("Training", len(trials), len(trials) - len(undone)) as advance,
-        closing(run_jobs(methodcaller("perform"), undone, max(1, min(workers or usable_cores(), len(undone))))) as done,
-    ):
-        for trial, _ in done:
-            console.print(f"Trained {trial.folder.name}.")
-            advance()
 
 
 def _measure(

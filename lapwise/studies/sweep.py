@@ -4,7 +4,6 @@ import itertools
 import json
 import tempfile
 from collections.abc import Iterable
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -12,13 +11,14 @@ import pandas as pd
 from pydantic import Field
 
 from lapwise.benchmarks.bench import bench
-from lapwise.benchmarks.experiment import Experiment
+from lapwise.benchmarks.experiment import BrainEntry, Experiment
+from lapwise.benchmarks.runner import planned
 from lapwise.brains.brain_file import BRAIN_FILE
-from lapwise.core.files import usable_cores, write_atomically
+from lapwise.core.files import write_atomically
 from lapwise.core.folders import claim_folder
-from lapwise.core.progress import console, progress_bar, silenced
+from lapwise.core.progress import console, silenced
 from lapwise.core.settings import Settings, load_settings, merged, validated
-from lapwise.core.workers import run_jobs
+from lapwise.core.workers import finish_jobs
 from lapwise.reports import tables
 from lapwise.reports.routes import route_table, summarise_routes
 from lapwise.reports.statistics import summarise
@@ -64,18 +64,19 @@ def sweep(
     experiment = validated(
         Experiment, {"name": Path(study).stem, **settings.benchmark, "brains": [*others, *brains]}, "benchmark"
     )
+    planned(experiment.model_copy(update={"brains": others or [BrainEntry(brain="expert")]}))  # Before any training.
     job = {name: trial.recipe for name, trial in trials.items()}
     claim_folder(folder, "study", job, ("brains", "benchmark", "summary.*"))
-    undone = [trial for name, trial in trials.items() if not (folder / "brains" / name / BRAIN_FILE).exists()]
-    with (
-        progress_bar("Training", len(trials), len(trials) - len(undone)) as advance,
-        closing(run_jobs(_train, undone, max(1, min(workers or usable_cores(), len(undone))), cluster)) as results,
-    ):
-        for trial, files in results:
-            for name, content in files.items():
-                write_atomically(folder / "brains" / trial.name / name, content)
-            console.print(f"Trained {trial.name}.")
-            advance()
+
+    def is_done(trial: Trial) -> bool:
+        return (folder / "brains" / trial.name / BRAIN_FILE).exists()
+
+    def keep(trial: Trial, files: dict[str, bytes]) -> None:
+        for name, content in files.items():
+            write_atomically(folder / "brains" / trial.name / name, content)
+        console.print(f"Trained {trial.name}.")
+
+    finish_jobs("Training", _train, list(trials.values()), is_done, keep, workers, cluster)
     runs = bench(experiment, folder / "benchmark", workers, cluster).runs
     return _summarise(
         runs.assign(brain=runs["brain"].map(lambda name: trials[name].group if name in trials else name)), folder

@@ -51,7 +51,7 @@ class Pipeline:
         self.controls = episodes[0].controls
         if recipe.data.mirror and not self.controls.mirrors:
             raise LapwiseError(
-                f"Data with {self.controls.meaning} cannot be mirrored. Use a recipe made for it, "
+                f"This data ({self.controls.name} controls) cannot be mirrored. Use a recipe made for it, "
                 "or --set data.mirror=false."
             )
         self._augmentation = Augmentation(recipe.augmentation)

@@ -23,6 +23,8 @@ COST_OF_FAILING = 10.0
 
 def drives_after(recipe: Recipe, epoch: int) -> bool:
     dagger = recipe.dagger
+    if recipe.data.towns and recipe.data.paths:  # Our town's car and expert would contradict those that were recorded.
+        return False
     return bool(dagger and epoch < recipe.training.epochs and epoch in (dagger.after_epochs or [epoch]))
 
 

@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from lapwise.benchmarks.metrics import measure
 from lapwise.core.trace import Trace, wrap_angle
+from lapwise.reports.metrics import measure
 from lapwise.simulator.line import Line
 
 RADIUS = 20

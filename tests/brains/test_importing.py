@@ -7,6 +7,7 @@ import pytest
 from lapwise.brains.brain_file import load_brain
 from lapwise.brains.importing import import_models
 from lapwise.core.errors import LapwiseError
+from lapwise.training.evaluation import evaluate
 from tests.helpers import cli, sets
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (4, 6, 3), np.uint8)
@@ -47,6 +48,17 @@ def test_a_pair_becomes_one_brain_in_the_presets_ranges(tmp_path):
     mean = IMAGE.mean() / 255
     assert outputs_of(tmp_path / "net.onnx") == pytest.approx({"v": 13 * mean, "w": 6 * (3 * mean - 0.5)}, abs=1e-4)
     assert load_brain(tmp_path / "net.onnx").runtime().view.rows == (240, 480)
+
+
+def test_an_imported_brain_can_be_fine_tuned_from_its_file(recording, tmp_path):
+    pair = [save_model(tmp_path / f"net_{name}.h5", INPUT, FLATTEN, mean_times(1)) for name in "vw"]
+    import_models(pair, tmp_path / "net.onnx", "jderobot-2021")
+    for path in pair:
+        path.unlink()
+    quick = sets(["training={epochs: 1, batches_per_epoch: 150, learning_rate: 0.005}"])
+    cli("train", "--from", tmp_path / "net.onnx", "--data", recording, *quick, "--out", tmp_path / "tuned")
+    before, after = (evaluate(tmp_path / name, [recording]) for name in ("net.onnx", "tuned"))
+    assert after["v"]["mae"] < before["v"]["mae"] / 2 and after["w"]["mae"] < before["w"]["mae"] / 2
 
 
 def test_hard_sigmoid_keeps_the_slope_of_keras_2(tmp_path):

@@ -8,6 +8,9 @@ from lapwise.brains.brain_file import load_brain
 from lapwise.core.errors import LapwiseError
 from lapwise.datasets.loading import load_dataset
 from lapwise.datasets.town_rollouts import TownData
+from lapwise.training.pipeline import DAGGER, stream
+from lapwise.training.practice import dagger_round
+from lapwise.training.recipe import load_recipe
 from tests.helpers import cli, column, sets
 
 
@@ -51,7 +54,7 @@ def test_a_recording_can_be_evaluated_reported_and_trained_on_with_its_lights(ep
     errors = json.loads(cli("evaluate", "navigator", "--data", episodes, "--json"))
     assert errors["steer"]["mae"] < 0.02 and errors["brake"]["mae"] < 0.05
     cli("data", "report", episodes, "--brain", "navigator", "--out", tmp_path / "report")
-    quick = ["training={epochs: 2, batches_per_epoch: 2}", "dagger={frames: 100, after_epochs: [1]}"]
+    quick = ["training={epochs: 1, batches_per_epoch: 2}"]
     quick += ["network.inputs.light={classes: 4}", "augmentation={RandomGamma: {}}", "data.validation_share=0.2"]
     cli("train", "navigator", "--data", episodes, *sets(quick), "--out", tmp_path / "brain")
     runtime = load_brain(tmp_path / "brain").runtime()
@@ -63,3 +66,13 @@ def test_a_damaged_episode_is_refused_by_name(episodes, tmp_path):
     (tmp_path / "episode_1.hdf5").write_bytes((episodes / "episode_1.hdf5").read_bytes()[:5000])
     with pytest.raises(LapwiseError, match=r"episode_1.hdf5 is not a whole"):
         load_dataset([tmp_path])
+
+
+def test_a_student_drives_among_traffic_and_the_expert_labels_what_it_saw():
+    recipe = load_recipe("navigator", ["dagger.frames=600", "data.towns={towns: 1, recovery: false}"])
+    students, experts = (
+        dagger_round(recipe, load_brain("navigator"), 2),
+        recipe.data.towns.episodes(stream(recipe, DAGGER, 2)),
+    )
+    ours, theirs = students[0].table, next(experts).table
+    assert ours["steer"][0] == theirs["steer"][0] and 0 < abs(ours["speed"][20] - theirs["speed"][20]) < 1

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from lapwise.benchmarks.path_metrics import at_constant_velocity, frechet_distances, path_errors
 from lapwise.core.errors import LapwiseError
-from lapwise.core.paths import HOLISTIC_METRES, PLAN_SECONDS
+from lapwise.core.paths import GPS_EPOCH_S, HOLISTIC_METRES, PLAN_SECONDS
 from lapwise.core.tracks import Track
 from lapwise.datasets.gps import Fixes, calibrated, track_from_fixes
 from lapwise.datasets.loading import load_dataset
@@ -84,7 +84,10 @@ def test_labels_of_the_real_segment_match_the_published_values(segment):
 
 
 def test_its_raw_fixes_give_the_labels_that_its_poses_do(segment):
-    tracks = calibrated(comma2k19.track_of_poses(segment))[0], comma2k19.track_of_fixes(segment)
+    latitudes, longitudes, _, unix_ms, *_ = np.load(segment / "processed_log/GNSS/live_gnss_ublox/value").T
+    weeks, seconds = np.load(segment / "global_pose/frame_gps_times").T
+    raw = track_from_fixes(Fixes(unix_ms / 1000, latitudes, longitudes), GPS_EPOCH_S + 604_800 * weeks + seconds - 18)
+    tracks = calibrated(comma2k19.track_of_poses(segment))[0], raw
     apart = np.linalg.norm(np.subtract(*(track.paths_by_time()[..., :2] for track in tracks)), axis=-1)
     assert np.isfinite(apart[:, -1]).sum() > 980
     assert np.nanmean(apart) < 0.3 and np.nanmean(apart[:, -1]) < 0.75 and np.nanmax(apart) < 2.5
@@ -110,6 +113,7 @@ TRACKS = {
     + "".join(f"{x};{y};{1000 * t}\n".replace(".", ",") for t, y, x in ROWS[::-1]),
     "dates.csv": "utc,lat,lng\n2026-01-01 00:00:00Z,0,0\n"
     + "".join(f"2026-01-01T01:00:0{t}+01:00,{y},{x}\n" for t, y, x in ROWS),
+    "excel.csv": "Time,Lat,Long\n" + "".join(f"04/03/2026 10:00:0{t},{y},{x}\n" for t, y, x in ROWS),
     "held.csv": "t,lat,lon\n" + "".join(f"{t + part},{y},{x}\n" for t, y, x in ROWS for part in (0, 0.5)),
     "track.gpx": '<gpx xmlns="http://www.topografix.com/GPX/1/1"><trk><trkseg>'
     + "".join(f'<trkpt lat="{y}" lon="{x}"><time>2026-01-01T00:00:0{t}Z</time></trkpt>' for t, y, x in ROWS)
@@ -131,7 +135,7 @@ def test_tracks_as_loggers_write_them(tmp_path, name):
         ("time,lat,lon\n" + "".join(f"{n},4807.0{n},1131.0\n" for n in range(9)), "not in degrees"),
         ("time,lat,lon\n" + "".join(f"{n // 5},48.000{n:02},9\n" for n in range(50)), "fractions of a second"),
         ("time,lat,lon\n" + "".join(f"{10 * n},48.00{n},9\n" for n in range(9)), "every 10 s"),
-        ("time,lat,lon\n" + "".join(f"1/2/26 0:0{n},48.00{n},9\n" for n in range(9)), "line 2"),
+        ("time,lat,lon\n" + "".join(f"1/{n + 1}/26 0:00:00,48.00{n},9\n" for n in range(9)), "line 3"),
     ],
 )
 def test_tracks_that_would_give_wrong_labels_are_refused(tmp_path, text, message):

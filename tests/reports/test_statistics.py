@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from lapwise.reports.metrics import METRICS
 from lapwise.reports.runs import for_display
-from lapwise.reports.statistics import METRICS, paired_differences, summarise
+from lapwise.reports.statistics import paired_differences, summarise
 from lapwise.reports.verdict import verdict
 
 

@@ -187,6 +187,26 @@ def test_bad_suites_are_refused_and_never_run(tmp_path, monkeypatch, name, text,
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_map_with_one_dead_end_road_can_be_driven():
+    town = read_town(CURVES, "curves", "curves")
+    (route,) = sample_routes(town, 1, 0, turns=0)
+    run = RouteRun("", TownExpert(), route, 1, TrafficSettings(vehicles=2))
+    assert run.perform().row["outcome"] == "finished" and run.journey().photograph().frame().any()
+    with pytest.raises(LapwiseError, match="too few junctions"):
+        sample_routes(town, 1, 0)
+
+
+def test_cubics_and_left_hand_traffic_are_read():
+    cubic = b'<paramPoly3 aU="0" bU="40" cU="0" dU="0" aV="0" bV="0" cV="4" dV="0" pRange="normalized"/>'
+    opendrive = re.sub(rb"<spiral.*?>", cubic, CURVES).replace(b'hdg="0.3"', b'hdg="0"')
+    right, left = (
+        read_town(opendrive.replace(b"<road ", b"<road rule=%b " % rule), "", "").lanes[0]
+        for rule in (b'"RHT"', b'"LHT"')
+    )
+    assert right.points[0] == pytest.approx([0, -1]) and right.points[-1] == pytest.approx([40.2, 3.02], abs=0.01)
+    assert left.points[::-1] == pytest.approx(right.points)
+
+
 @given(st.data())
 def test_a_damaged_map_is_read_or_refused(data):
     values = list(re.finditer(rb'"[^"]*"', CURVES))

@@ -6,15 +6,19 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from lapwise import MOST_PIXELS
 from lapwise.core.episode import CARLA, Episode
 from lapwise.core.errors import LapwiseError
 from lapwise.core.hdf5 import stored_within
-from lapwise.core.images import MOST_PIXELS
 from lapwise.datasets.recording import Record, Recording, file_stamp
 
 NAMES = ("episode_*.hdf5", "episode_*.h5")
 CAMERAS = ("rgb", "segmentation")
 STEP_S, KM_H = 0.05, 3.6
+
+
+def could_be(path: Path) -> bool:
+    return path.suffix.lower() == ".hdf5"
 
 
 def read(path: Path) -> Recording:

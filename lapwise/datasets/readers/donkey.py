@@ -19,7 +19,7 @@ def read(path: Path) -> Recording:
         inputs, types, _, _, catalogue = (json.loads(line) for line in read_text(path).splitlines() if line.strip())
         catalogues, deleted = catalogue["paths"], set(catalogue["deleted_indexes"])
         camera = inputs[types.index("image_array")]
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise LapwiseError(f"{path} is not the five-line manifest of a Donkeycar tub with a camera.") from None
     files = ImageFiles(child_named(path.parent, "images"))
     recording = Recording(path, "donkey-tub", DONKEY, files)
@@ -54,7 +54,7 @@ def read(path: Path) -> Recording:
 def _parsed(line: str) -> dict[str, Any]:
     try:
         return dict(json.loads(line))
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         return {}
 
 

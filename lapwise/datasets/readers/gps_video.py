@@ -1,6 +1,7 @@
 """Any video of the road, with a GPX or CSV track beside it."""
 
 import math
+import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -12,6 +13,7 @@ from pydantic import Field
 from lapwise.core.errors import LapwiseError
 from lapwise.core.paths import FIELD_OF_VIEW_RAD
 from lapwise.core.settings import Settings, read_mapping, validated
+from lapwise.core.tables import is_table, opening_of
 from lapwise.datasets.calibration import mounting_from_flow
 from lapwise.datasets.gps import Fixes, Mounting, track_from_fixes
 from lapwise.datasets.recording import Recording
@@ -20,7 +22,6 @@ from lapwise.datasets.track_files import read_fixes
 
 NAMES = ("*.mp4", "*.mov", "*.mkv", "*.avi")
 FRAME_S = 0.05  # Faster videos are thinned to the rate at which brains drive.
-SAME_LENGTH_S = 2.0
 
 
 class VideoSettings(Settings):
@@ -40,7 +41,10 @@ def is_log(video: Path) -> bool:
 def read(video: Path) -> Recording:
     track_file, notes = _track_beside(video), video.with_suffix(".yaml")
     if track_file is None:
-        raise LapwiseError(f"{video} has no track beside it. Add {video.stem}.gpx, or {video.stem}.csv.")
+        raise LapwiseError(
+            f"{video} has no track beside it. Add {video.stem}.gpx, or {video.stem}.csv in UTF-8 with time, "
+            "latitude and longitude."
+        )
     settings = validated(VideoSettings, read_mapping(notes) if notes.is_file() else {}, str(notes))
     fixes, (stamps, seconds, created) = read_fixes(track_file), _frame_times(video)
     numbers = np.unique(
@@ -72,11 +76,10 @@ def _track_beside(video: Path) -> Path | None:
 
 
 def _is_track(path: Path) -> bool:
-    if path.suffix.lower() not in (".csv", ".tsv"):
+    if not (is_table(path) and path.is_file()):
         return path.suffix.lower() == ".gpx"
-    with path.open("rb") as file:
-        start = file.read(4096).replace(b"\0", b"").lower()
-    return b"lat" in start and (b"lon" in start or b"lng" in start) and b".jpg" not in start
+    start = opening_of(path)
+    return all(re.search(rb"\b(%b)\b" % names, start) for names in (b"lat|latitude", b"lon|long|lng|longitude"))
 
 
 def _frame_times(video: Path) -> tuple[np.ndarray, np.ndarray, float]:
@@ -95,11 +98,12 @@ def _frame_times(video: Path) -> tuple[np.ndarray, np.ndarray, float]:
 def _start_of(video: Path, fixes: Fixes, seconds: float, created: float) -> float:
     """Labels that are a second out are 20 m out, so there is no guessing."""
     offset, span = created - fixes.times[0], fixes.times[-1] - fixes.times[0]
-    if -SAME_LENGTH_S < offset < span - seconds + SAME_LENGTH_S:
+    slack = np.median(np.diff(fixes.times)) + 2 * FRAME_S
+    if -slack < offset < span - seconds + slack:
         return float(offset)
-    if abs(span - seconds) < SAME_LENGTH_S:
+    if abs(span - seconds) < slack:
         return 0.0
     raise LapwiseError(
-        f"{video} lasts {seconds:.0f} s and its track {span:.0f} s, and their clocks do not say how they line up. "
+        f"{video} lasts {seconds:.1f} s and its track {span:.1f} s, and their clocks do not say how they line up. "
         f"Write in {video.stem}.yaml how long after the first fix the video begins, as in 'starts_at_s: 12.5'."
     )

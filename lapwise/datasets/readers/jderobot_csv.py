@@ -6,11 +6,15 @@ from pathlib import Path
 from lapwise.core.episode import CONTROLS, TWIST, Controls
 from lapwise.core.errors import LapwiseError
 from lapwise.core.folders import read_manifest
-from lapwise.core.tables import Row, check_width, read_numbers, read_rows, split_header
+from lapwise.core.tables import Row, check_width, is_table, opening_of, read_numbers, read_rows, split_header
 from lapwise.datasets.recording import IMAGE_SUFFIXES, ImageFiles, Record, Recording, image_number, names_by_position
 
 NAMES = ("data.csv", "output.csv")
 IMAGE_COLUMNS = ("image_name", "image", "filename", "file_name")
+
+
+def could_be(path: Path) -> bool:
+    return is_table(path) and b"center" not in opening_of(path)
 
 
 def read(path: Path) -> Recording:

@@ -14,6 +14,10 @@ RECORD = re.compile(r"\{([^{}]*)")  # Needs no closing brace, so that a damaged 
 FIELD = re.compile(r"""["']?(\w+)["']?\s*:\s*["']?((?:[^,"'\s]|,(?=\d))*)""")
 
 
+def could_be(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
 def read(path: Path) -> Recording:
     text = read_text(path)
     objects = [

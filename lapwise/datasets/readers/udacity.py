@@ -8,7 +8,16 @@ from pathlib import Path
 
 from lapwise.core.episode import UDACITY, Skipped
 from lapwise.core.errors import LapwiseError
-from lapwise.core.tables import PLAIN_NUMBER, Row, check_width, read_numbers, read_rows, split_header
+from lapwise.core.tables import (
+    PLAIN_NUMBER,
+    Row,
+    check_width,
+    is_table,
+    opening_of,
+    read_numbers,
+    read_rows,
+    split_header,
+)
 from lapwise.datasets.recording import IMAGE_SUFFIXES, ImageFiles, Record, Recording, child_named
 
 NAMES = ("driving_log.csv",)
@@ -17,6 +26,10 @@ RANGES = ((-1, 1), (0, 1), (0, 1), (0, 100))
 TAKEN_AT = re.compile(r"(\d{4})_(\d\d)_(\d\d)_(\d\d)_(\d\d)_(\d\d)_(\d{3})\.\w+$")
 # As the simulator prints them: no zero leads the whole part or ends the fraction.
 PRINTED_NUMBER = re.compile(r"(0|-?[1-9]\d*|-0(?=,))(,\d*[1-9])?(E[+-]\d+)?", re.IGNORECASE)
+
+
+def could_be(path: Path) -> bool:
+    return is_table(path) and b"center" in opening_of(path)
 
 
 def read(path: Path) -> Recording:

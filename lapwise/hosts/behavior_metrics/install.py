@@ -99,7 +99,7 @@ def _read_ledger(host: Path) -> dict[str, dict[str, str]]:
     try:
         stored = json.loads(read_text(host / LEDGER)) if (host / LEDGER).exists() else {"names": {}, "files": {}}
         return {part: dict(stored[part]) for part in ("names", "files")}
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise LapwiseError(f"{host / LEDGER} is damaged. Restore or delete it.") from None
 
 

@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from lapwise.core.errors import LapwiseError
+from lapwise.core.files import read_bytes
 from lapwise.simulator.catalogue import CARLA_TOWNS, fetched_towns
 from lapwise.simulator.towns.generator import random_map
 from lapwise.simulator.towns.opendrive import read_town
 from lapwise.simulator.towns.town import Town
 
-LARGEST_MAP_BYTES = 100_000_000
+LARGEST_MAP_MB = 100
 
 
 def load_town(name: str) -> Town:
@@ -29,6 +30,4 @@ def map_of(name: str) -> bytes:
             if name in CARLA_TOWNS
             else f"There is no map file {path}."
         )
-    if path.stat().st_size > LARGEST_MAP_BYTES:
-        raise LapwiseError(f"{path} is over {LARGEST_MAP_BYTES // 10**6} MB, which is the most that is read.")
-    return path.read_bytes()
+    return read_bytes(path, LARGEST_MAP_MB)

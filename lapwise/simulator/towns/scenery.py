@@ -110,17 +110,16 @@ class TownPhoto:
 
     def frame(self) -> np.ndarray:
         """RGB, then segmentation."""
-        return CAMERA.frame(
-            self.scenery.mesh, self.scenery.colours, self._pose(), self._moving(), classes=CLASS_COLOURS
-        )
+        return CAMERA.frame(self.scenery.mesh, self.scenery.colours, self.pose, self._moving(), classes=CLASS_COLOURS)
 
     def view(self, view: View) -> np.ndarray:
-        mesh, pose, moving = self.scenery.mesh, self._pose(), self._moving()
+        mesh, pose, moving = self.scenery.mesh, self.pose, self._moving()
         if not view.segmentation:
             return CAMERA.view(mesh, self.scenery.colours, pose, view, moving)
         return CAMERA.view(mesh, self.scenery.masked_colours, pose, view, moving, classes=MASKED_CLASS_COLOURS)
 
-    def _pose(self) -> Pose:
+    @property
+    def pose(self) -> Pose:
         return Pose(*self.poses[0].tolist())
 
     def _moving(self) -> Mesh:

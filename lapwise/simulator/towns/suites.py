@@ -11,12 +11,12 @@ from pydantic import Field, field_validator
 
 from lapwise.core.errors import LapwiseError, suggest
 from lapwise.core.files import read_text
-from lapwise.core.settings import Settings, parse_yaml, validated
+from lapwise.core.settings import LARGEST_YAML_MB, Settings, parse_yaml, validated
 from lapwise.core.trace import Pose
 from lapwise.simulator.towns.routes import MOST_TURNS, Route, plan_route, sample_routes
 from lapwise.simulator.towns.town import COMMANDS, Town
 
-MOST_ROUTES = 10_000
+MOST_ROUTES = 1000
 SUITE_NAME = "TEST_ROUTES"
 
 
@@ -57,10 +57,12 @@ class RouteEntry(Settings):
 
 def load_routes(routes: str, town: Town, seed: int = 0) -> list[Route]:
     """A file, or `random:COUNT` for new ones with two turns each. Of a file for several maps, those for this town."""
-    if match := re.fullmatch(r"random:([1-9]\d{0,3})", routes):
+    if match := re.fullmatch(r"random:(\d{1,9})", routes):
+        if not 0 < int(match[1]) <= MOST_ROUTES:
+            raise LapwiseError(f"'{routes}' should ask for 1 to {MOST_ROUTES} routes.")
         return sample_routes(town, int(match[1]), seed)
     if not Path(routes).is_file():
-        raise LapwiseError(f"There is no file of routes {routes}. Give one, or random:COUNT with a count below 10000.")
+        raise LapwiseError(f"There is no file of routes {routes}. Give one, or random:COUNT.")
     entries = _read_suite(Path(routes))
     maps, planned = {entry.map for entry in entries if entry.map}, []
     for number, entry in enumerate(entries, 1):
@@ -97,7 +99,7 @@ def suite_text(routes: list[Route], python: bool) -> str:
 
 
 def _read_suite(path: Path) -> list[RouteEntry]:
-    text = read_text(path)
+    text = read_text(path, LARGEST_YAML_MB)
     if re.match(r"\s*\d+\s+\d+\s+[\d.]+\s", text):
         raise LapwiseError(f"{path} names its starts by spawn number, which only a CARLA server knows. Give poses.")
     records = _assigned_literal(text, path) if path.suffix.lower() == ".py" else parse_yaml(text, str(path))

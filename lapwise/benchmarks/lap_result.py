@@ -1,4 +1,4 @@
-"""Metrics: pure functions of a trace and the line that it should have followed."""
+"""A lap's result: its row, with our metrics and the host's, and its course for the maps."""
 
 import math
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from lapwise.core.results import Result
-from lapwise.core.trace import Trace, wrap_angle
+from lapwise.core.trace import Trace
 from lapwise.hosts.behavior_metrics.scores import host_scores
+from lapwise.reports.metrics import measure
 from lapwise.simulator.line import Line
 
 MAP_STRETCHES = 160
@@ -63,43 +64,3 @@ def _course(trace: Trace, line: Line) -> dict[str, Any]:
         "error": by_stretch(np.abs(left), 3),
         "end": trace.xy[-1].round(2).tolist(),
     }
-
-
-def measure(trace: Trace, line: Line, length: float | None = None, start_m: float | None = None) -> dict[str, float]:
-    """The metric columns of `runs.csv`. What a run does not define, such as an unfinished lap's time, is NaN.
-
-    A route is the `length` of its line that begins at `start_m`.
-    """
-    (along, left), length = line.follow(trace.xy, start_m), length or line.length
-    progress, elapsed = along - along[0], trace.t - trace.t[0]
-    seconds, distance = float(elapsed[-1]), float(progress.max())
-    headings = np.interp(along / line.spacing % len(line.points), *_unwrapped_headings(line))
-    orientation_total = float(np.trapezoid(np.degrees(np.abs(wrap_angle(trace.yaw - headings))), elapsed))
-    turn_rates = trace.commands[1:, 1]
-
-    def per_second(total: float) -> float:
-        return total / seconds if seconds else math.nan
-
-    return {
-        "completed_distance": distance,
-        "percentage_completed": 100 * distance / length,
-        "lap_seconds": _first_crossing(elapsed, progress, length),
-        "average_speed": per_second(distance),
-        "orientation_mae_deg": per_second(orientation_total),
-        "orientation_total_deg_s": orientation_total,
-        "position_mae_m": per_second(float(np.trapezoid(np.abs(left), elapsed))),
-        "position_max_m": float(np.abs(left).max()),
-        "steering_change_rad_s2": per_second(float(np.abs(np.diff(turn_rates)).sum())),
-        "driven_seconds": seconds,
-    }
-
-
-def _unwrapped_headings(line: Line) -> tuple[np.ndarray, np.ndarray]:
-    return np.arange(len(line.points) + 1), np.unwrap(np.append(line.headings, line.headings[0]))
-
-
-def _first_crossing(elapsed: np.ndarray, progress: np.ndarray, length: float) -> float:
-    after = int(np.argmax(progress >= length))
-    return (
-        float(np.interp(length, progress[after - 1 : after + 1], elapsed[after - 1 : after + 1])) if after else math.nan
-    )
