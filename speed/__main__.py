@@ -87,12 +87,20 @@ def first_brain(scratch: Path) -> Iterator[Row]:
     yield "its lap of simple_circuit in Gazebo, s", f"{run.lap_seconds:.1f} ({run.outcome})", "", ""
 
 
+def routes(scratch: Path) -> Iterator[Row]:
+    for count in (1, 24):
+        town = ["--circuit", "town:11", "--routes", f"random:{count}", "--repetitions", 1]
+        seconds = lapwise_seconds("bench", "--brain", "navigator", *town, "--out", scratch / str(count))
+        ratio = pd.read_csv(scratch / str(count) / "runs.csv")["driven_seconds"].sum() / seconds
+        yield f"bench, {count} routes, simulated s per s", f"{ratio:.0f}", "real time 1", f"{ratio:.0f}x"
+
+
 def commands(scratch: Path) -> Iterator[Row]:
     for work, seconds in everyday.timings(scratch):
         yield f"{work}, s", f"{seconds:.2f}", "", ""
 
 
-SECTIONS = {section.__name__: section for section in (bench, execute, training, start, first_brain, commands)}
+SECTIONS = {section.__name__: section for section in (bench, routes, execute, training, start, first_brain, commands)}
 
 if __name__ == "__main__":
     print("| Work | Lapwise | Baseline | Ratio |\n|---|---:|---:|---:|")

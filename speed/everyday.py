@@ -10,6 +10,7 @@ import numpy as np
 
 from lapwise.benchmarks.scoring import score
 from lapwise.brains.runtime import View
+from lapwise.datasets.gps import Fixes, track_from_fixes
 from lapwise.datasets.loading import load_dataset
 from lapwise.simulator.catalogue import load_circuit
 from lapwise.simulator.environment import ENVIRONMENT_ID
@@ -47,10 +48,26 @@ def timings(scratch: Path) -> Iterator[tuple[str, float]]:
         environment = gymnasium.make(ENVIRONMENT_ID, view=view)
         environment.reset(seed=0)
         yield f"Gymnasium, {STEPS} steps at {title}", seconds_of(partial(_creep, environment))
+    for frames in (500, 5000):
+        episodes = scratch / f"episodes{frames}"
+        yield (
+            f"record in a town, {frames} frames",
+            lapwise_seconds("record", "--circuit", "town:11", "--set", f"frames={frames}", "--out", episodes),
+        )
+        yield f"evaluate navigator, {frames} frames", lapwise_seconds("evaluate", "navigator", "--data", episodes)
+    _label_a_drive(1)
+    for minutes in (1, 60):
+        yield f"labels from {minutes} minutes of GPS", seconds_of(partial(_label_a_drive, minutes))
     for name in ("simple_circuit", "montreal_line"):
         yield f"circuits show {name}", lapwise_seconds("circuits", "show", name)
         load_circuit(name)
         yield f"load_circuit {name}", seconds_of(partial(load_circuit, name))
+
+
+def _label_a_drive(minutes: int) -> None:
+    times = np.arange(0, 60 * minutes, 0.05)
+    fixes = Fixes(times[::4], 48 + 1e-4 * times[::4], 9 + 1e-3 * np.sin(times[::4] / 20))
+    track_from_fixes(fixes, times).paths_by_time()
 
 
 def _creep(environment: gymnasium.Env) -> None:

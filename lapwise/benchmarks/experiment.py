@@ -64,14 +64,18 @@ class Experiment(Settings):
     @classmethod
     def _towns_have_their_own_brain(cls, values: Any) -> Any:
         circuits = _listed(values.get("circuits")) if isinstance(values, dict) else []
-        return {"brains": ["navigator"], **values} if circuits and is_town(str(circuits[0])) else values
+        names = [entry.get("circuit") if isinstance(entry, dict) else entry for entry in circuits[:1]]
+        return {"brains": ["navigator"], **values} if any(is_town(str(name)) for name in names) else values
 
     @model_validator(mode="after")
     def _suits_its_circuits(self) -> Self:
         if any(is_town(entry.circuit) != self.is_in_towns for entry in self.circuits):
             raise ValueError("towns and circuits are scored differently, so they need a benchmark each")
+        if self.is_in_towns and any(entry.seconds or entry.perfect_lap for entry in self.circuits):
+            raise ValueError("'seconds' and 'perfect_lap' are for circuits, not towns")
+        own, usual = self.model_dump(exclude={"circuits"}), Experiment.model_construct().model_dump()
         for name in FOR_CIRCUITS if self.is_in_towns else FOR_TOWNS:
-            if getattr(self, name) != Experiment.model_fields[name].default and "circuits" in self.model_fields_set:
+            if own[name] != usual[name] and "circuits" in self.model_fields_set:
                 raise ValueError(
                     f"'{name}' is for {'circuits, not towns' if self.is_in_towns else 'towns, not circuits'}"
                 )

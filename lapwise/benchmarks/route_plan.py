@@ -4,10 +4,11 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from lapwise.benchmarks.experiment import BrainEntry, Experiment
+from lapwise.benchmarks.experiment import MOST_RUNS, BrainEntry, Experiment
 from lapwise.benchmarks.plan import distinct_names, loaded_brain, named_entrants
 from lapwise.benchmarks.route_run import RouteRun
 from lapwise.brains.brain_file import BrainFile
+from lapwise.core.errors import LapwiseError
 from lapwise.core.settings import validated
 from lapwise.simulator.towns.catalogue import load_town
 from lapwise.simulator.towns.drivers import TownExpert, check_drives_in_towns
@@ -15,11 +16,14 @@ from lapwise.simulator.towns.suites import load_routes
 from lapwise.simulator.towns.traffic import check_room
 
 USUAL_ROUTES = "random:12"
+MOST_TOWNS = 200
 
 
 class RoutePlan:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.entrants = experiment, named_entrants(experiment, _entrant)
+        if len(experiment.circuits) > MOST_TOWNS:
+            raise LapwiseError(f"An experiment can have up to {MOST_TOWNS} towns.")
         towns = [load_town(entry.circuit) for entry in experiment.circuits]
         names = [town.name for town in towns]
         distinct_names(names, names, "town")
@@ -30,6 +34,8 @@ class RoutePlan:
             for town, entry in zip(towns, experiment.circuits, strict=True)
             for number, route in enumerate(load_routes(experiment.routes or USUAL_ROUTES, town, experiment.seed), 1)
         ]
+        if len(self) > MOST_RUNS:
+            raise LapwiseError(f"The experiment has {len(self):,} runs, and can have up to {MOST_RUNS:,}.")
 
     @property
     def brain_files(self) -> list[BrainFile]:

@@ -147,9 +147,8 @@ def _encoded(value: Any, kind: Input) -> Any:
     one_hot = ops.relu(1 - ops.abs(value - np.arange(kind.classes or 0, dtype=np.float32)))
     if not kind.embedding:
         return one_hot
-    return layers.Dense(kind.embedding, use_bias=False, kernel_initializer=keras.initializers.RandomNormal(0, 1))(
-        one_hot
-    )
+    vectors = layers.Dense(kind.embedding, use_bias=False, kernel_initializer=keras.initializers.RandomNormal(0, 1))
+    return vectors(one_hot)
 
 
 def _head(units: int, bias: Any = "zeros") -> Any:

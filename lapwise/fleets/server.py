@@ -5,9 +5,8 @@ import logging
 import math
 import random
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -113,7 +112,7 @@ class Rounds:
         local = {"learning-rate": training.learning_rate * share, "local-epochs": self._settings.local_epochs}
         return ConfigRecord({"recipe": self._recipe.model_dump_json(), **local})
 
-    def _answers(self, ask: Any, number: int) -> list[Message]:
+    def _answers(self, ask: Callable[[], Iterable[Message]], number: int) -> list[Message]:
         """Those that came. Clients that fail or stay silent are left out, and only if all do is the call repeated."""
         reasons = []
         for attempt in range(MOST_ATTEMPTS):

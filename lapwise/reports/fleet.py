@@ -69,9 +69,7 @@ def write_fleet_report(
         partitions={way: _about_clients(own, fields) for way, own in clients.items()},
         has_places=has_places,
         sheets=write_sheets(folder, pictures),
-        frames={name: frames[name].tolist() for name in columns}
-        if not has_places
-        else frames[columns].round(4).to_dict("list"),
+        frames=frames[columns].round(4).to_dict("list"),
     )
     return FleetReport(summary, shown, folder / "report.html")
 

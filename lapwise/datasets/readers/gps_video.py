@@ -1,6 +1,7 @@
 """Any video of the road, with a GPX or CSV track beside it."""
 
 import math
+import os
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -69,10 +70,14 @@ def read(video: Path) -> Recording:
 
 def _track_beside(video: Path) -> Path | None:
     """One with its name, or else the only one in a folder with no other video."""
-    neighbours = sorted(path for path in video.parent.iterdir() if not path.name.startswith("."))
-    tracks = sorted(filter(_is_track, neighbours), key=lambda path: path.suffix.lower() != ".gpx")
-    is_alone = sum(f"*{path.suffix.lower()}" in NAMES for path in neighbours) == len(tracks) == 1
-    return next((path for path in tracks if is_alone or path.stem.lower() == video.stem.lower()), None)
+    names = [name for name in os.listdir(video.parent) if name[0] != "."]  # noqa: PTH208 (Faster on large folders.)
+    is_alone = sum(f"*.{name.lower().rpartition('.')[2]}" in NAMES for name in names) == 1
+    for wanted in (video.stem.lower(), *([""] if is_alone else [])):
+        tracks = [video.parent / name for name in names if wanted in ("", name.lower().rpartition(".")[0])]
+        tracks = sorted(filter(_is_track, tracks), key=lambda path: path.suffix.lower() != ".gpx")
+        if len(tracks) == 1 or (tracks and wanted):
+            return tracks[0]
+    return None
 
 
 def _is_track(path: Path) -> bool:
