@@ -3,8 +3,6 @@
 import math
 from types import SimpleNamespace
 
-import carla
-
 
 def state_of(journey):
     """What CARLA would know of the car, as plain data."""
@@ -13,6 +11,7 @@ def state_of(journey):
 
 def client_for(opendrive, state):
     """A class to put in place of `carla.Client`. `state` gives the latest `state_of`."""
+    import carla  # It is not built for every machine.
 
     def transform():
         x, y, yaw = state()["pose"]

@@ -3,7 +3,6 @@
 import runpy
 from types import SimpleNamespace
 
-import carla
 import numpy as np
 import pytest
 import yaml
@@ -16,6 +15,8 @@ from lapwise.simulator.towns.journey import Pedals
 from lapwise.simulator.towns.routes import sample_routes
 from lapwise.simulator.towns.settings import TrafficSettings
 from tests.hosts.carla_stand_in import client_for, state_of
+
+carla = pytest.importorskip("carla")
 
 TOWN = "town:3"
 NO_FRAME_YET = np.zeros((3, 3, 6), np.uint8)

@@ -4,7 +4,6 @@ import math
 import re
 from contextlib import suppress
 
-import carla
 import numpy as np
 import pytest
 from hypothesis import given
@@ -40,6 +39,7 @@ def place(waypoint):
 
 
 def check_against_carla(opendrive):
+    carla = pytest.importorskip("carla")
     town, theirs = read_town(opendrive, "town", "town"), carla.Map("town", opendrive.decode())
     kinds = {
         inside: np.concatenate([np.linspace(lane.points[:-1], lane.points[1:], 10).reshape(-1, 2) for lane in lanes])
