@@ -47,7 +47,7 @@ def write_fleet_report(
     pictures: Iterable[np.ndarray],
 ) -> FleetReport:
     """`clients` has each partition's training frames, with their `client`. There is a picture for each of `frames`."""
-    summary = _summary(outcomes, frames, dropped, fields)
+    summary = _summary(outcomes, frames, next(iter(clients.values())), dropped, fields)
     shown = [_loss_table(summary), *([_regional_table(summary["regional"])] if summary["regional"] else [])]
     write_atomically(folder / "summary.json", json.dumps(summary, indent=1))
     write_atomically(folder / "summary.md", "\n".join(map(tables.markdown, shown)))
@@ -74,7 +74,9 @@ def write_fleet_report(
     return FleetReport(summary, shown, folder / "report.html")
 
 
-def _summary(outcomes: Outcomes, frames: pd.DataFrame, dropped: pd.DataFrame, fields: list[str]) -> dict[str, Any]:
+def _summary(
+    outcomes: Outcomes, frames: pd.DataFrame, training: pd.DataFrame, dropped: pd.DataFrame, fields: list[str]
+) -> dict[str, Any]:
     losses, runs = outcomes.losses, outcomes.logs.groupby(["way", "seed"], sort=False)
     by_seed = losses.groupby(["way", "seed"], sort=False)["loss"].mean()
     seeds = losses["seed"].nunique()
@@ -95,7 +97,7 @@ def _summary(outcomes: Outcomes, frames: pd.DataFrame, dropped: pd.DataFrame, fi
         },
         "regional": _regional(losses, outcomes.regional) if outcomes.regional is not None else {},
         "frames": {
-            "training": int(frames["frames"][~frames["is_test"]].sum()),
+            "training": int(training["frames"].sum()),
             "test": int(frames["frames"][frames["is_test"]].sum()),
         },
         "dropped": dropped["reason"].value_counts().to_dict(),

@@ -19,6 +19,7 @@ FINE_TUNING = {
     "dagger": None,
 }
 LEARNING_RATE_SHARE = 0.5
+TURN_DEG = 2.0  # Recorded driving has no recoveries.
 
 
 def recipe_for(
@@ -30,6 +31,7 @@ def recipe_for(
     """The recipe that fine-tunes a brain, from its file alone."""
     parent = brain if isinstance(brain, BrainFile) else load_brain(brain)
     values = merged(own_recipe(parent).model_dump(), FINE_TUNING)
+    values["data"]["turn_deg"] = values["data"]["turn_deg"] or TURN_DEG * ("path" in values["outputs"])
     values["training"]["learning_rate"] *= LEARNING_RATE_SHARE
     return checked_recipe(merged(values, changes or {}), overrides, data, f"Fine-tuning {parent.name}")
 

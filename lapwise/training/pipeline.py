@@ -15,6 +15,7 @@ from lapwise.datasets.augmentation import Augmentation
 from lapwise.datasets.balancing import Balancer
 from lapwise.datasets.samples import Samples, Window
 from lapwise.datasets.splitting import split_episodes
+from lapwise.datasets.turning import turn_frames, turn_labels
 from lapwise.training.recipe import Recipe
 
 WARM_UP_WEIGHT = 0.1
@@ -100,7 +101,15 @@ class Pipeline:
         if self._recipe.blind_frames:
             for sequence, frame in np.argwhere(rng.random(images.shape[:2]) < BLACKOUTS_PER_FRAME):
                 images[sequence, frame + 1 : frame + 1 + rng.integers(1, self._recipe.blind_frames + 1)] = 0
-        return self._folded(images, self._columns, chosen)
+        batch = self._folded(images, self._columns, chosen)
+        if self._recipe.data.turn_deg:
+            turns = np.radians(rng.normal(0, self._recipe.data.turn_deg, len(chosen)))
+            for frames, labels, turn in zip(
+                np.split(batch.images, len(chosen)), np.split(batch.labels, len(chosen)), turns, strict=True
+            ):
+                turn_frames(frames, self._view, turn)
+                turn_labels(labels, list(self._recipe.wanted_outputs), turn)
+        return batch
 
     def validation_batches(self) -> Iterator[Batch]:
         """The same each time: never mirrored, balanced or augmented."""

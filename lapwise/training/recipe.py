@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, PositiveInt, model_validator
 
 from lapwise.brains.settings import NetworkSettings, ViewSettings
-from lapwise.core.paths import LAYOUTS
+from lapwise.core.paths import FRAME_SIZE, LAYOUTS
 from lapwise.core.settings import Settings, find_settings, read_with_bases, validated, with_overrides
 from lapwise.datasets.balancing import Balancing
 from lapwise.datasets.fleet_rollouts import FleetData
@@ -26,6 +26,7 @@ class DataSettings(Settings):
     least_speed: float | None = None
     side_camera_offset: float | None = Field(None, ge=0)
     mirror: bool = True
+    turn_deg: float = Field(0, ge=0, le=10)  # The spread of random turns of the camera and its paths.
     validation_share: float = Field(0.1, gt=0, le=0.5)
 
     @model_validator(mode="after")
@@ -117,6 +118,8 @@ class Recipe(Settings):
             raise ValueError("a saturation view has one channel, so network.normalisation cannot be imagenet")
         if self.network.last_commands and (length > 1 or not self.network.dense):
             raise ValueError("network.last_commands needs a dense layer, and single frames rather than sequences")
+        if self.data.turn_deg and not (self.predicts_paths and self.view.frame_size == FRAME_SIZE):
+            raise ValueError(f"data.turn_deg is for brains that predict paths from {list(FRAME_SIZE)} frames")
         if self.network.gru and not self.network.dense:
             raise ValueError("network.gru follows the first dense layer, so it needs one")
         if self.view.segmentation and self.network.normalisation == "imagenet":

@@ -13,6 +13,7 @@ from lapwise.simulator.catalogue import JDEROBOT_CIRCUITS, available_circuits, l
 from lapwise.simulator.fetch import fetch_circuits
 from lapwise.simulator.layouts import BUILT_IN, keeps_clear_of_itself
 from lapwise.simulator.scene import Part
+from tests.helpers import cli
 
 
 @pytest.mark.parametrize("name", [*BUILT_IN, *(f"random:{seed}" for seed in range(12))])
@@ -107,3 +108,10 @@ def test_the_pinned_files_make_the_five_circuits(reference, mirror, monkeypatch)
     folder = fetch_circuits(mirror(reference / "jderobot" / "gazebo"))
     assert {path.stem for path in folder.glob("worlds/*")} == set(JDEROBOT_CIRCUITS)
     assert load_circuit("simple_circuit").line.length == pytest.approx(428.7, abs=0.1)
+
+
+def test_fetch_brings_carlas_towns_too(reference, mirror, monkeypatch, tmp_path):
+    monkeypatch.setenv("LAPWISE_CACHE", str(tmp_path))
+    sources = mirror(reference / "jderobot" / "gazebo"), mirror(reference / "samples" / "opendrive")
+    cli("circuits", "fetch", "--source", sources[0], "--town-source", sources[1])
+    assert "junctions: 8" in cli("circuits", "show", "Town02", "--out", tmp_path / "map.png")

@@ -7,7 +7,9 @@ import pytest
 
 from lapwise.brains.brain_file import load_brain
 from lapwise.brains.framework import keras
+from lapwise.core.paths import LANE_METRES
 from lapwise.datasets.road_rollouts import RoadData
+from lapwise.datasets.turning import turn_frames, turn_labels
 from lapwise.simulator.vehicles import TRUCK
 from lapwise.training.losses import loss_for
 from lapwise.training.recipe import load_recipe
@@ -29,6 +31,21 @@ def test_only_the_closest_hypothesis_is_trained_and_unknown_values_count_for_not
     assert [np.sign(change(66 * hypothesis)) for hypothesis in range(5)] == [0, 0, -1, 0, 0]
     assert [np.sign(change(330 + hypothesis)) for hypothesis in range(5)] == [1, 1, -1, 1, 1]
     assert change(66 * 2 + 63) == change(340) == 0
+
+
+def test_a_turned_sample_is_what_a_turned_vehicle_would_have_given():
+    view, episode = load_recipe("planner").view.build(), next(RoadData(frames=100).episodes(np.random.default_rng(1)))
+    frames = episode.frames.view(0, view)[None].copy()
+    labels = np.hstack([episode.table[name][:1].reshape(1, -1) for name in ("path", "lanes")])
+    turn_frames(frames, view, 0.05)
+    turn_labels(labels, ["path", "lanes"], 0.05)
+    before = episode.frames.view(0, view).astype(int)
+    episode.frames.poses[0, 2] += 0.05
+    drawn = episode.frames.view(0, view).astype(int)
+    assert np.abs(frames[0] - drawn).mean() < np.abs(before - drawn).mean() / 3
+    bearings = [np.arctan2(y, x) for x, y in (labels[0, 64:66], episode.table["path"][0, -1])]
+    assert bearings[0] == pytest.approx(bearings[1] - 0.05, abs=1e-5)
+    assert labels[0, -1] == pytest.approx(episode.table["lanes"][0, 1, -1] - 0.05 * LANE_METRES[-1], abs=1e-4)
 
 
 def test_the_planner_gives_five_paths_with_probabilities_and_finds_its_lane():
