@@ -12,7 +12,7 @@ from typing import Any
 
 from lapwise.core.episode import CAMERAS, Episode
 from lapwise.core.errors import LapwiseError
-from lapwise.core.files import atomic_path, write_atomically
+from lapwise.core.files import write_atomically
 from lapwise.core.folders import claim_folder
 from lapwise.core.images import encode_image
 from lapwise.core.parallel import map_ahead
@@ -75,8 +75,7 @@ def write_hdf5_episodes(episodes: list[Episode], folder: Path, job: dict[str, An
     claim_folder(folder, "dataset", job, carla_hdf5.NAMES, controls=episodes[0].controls.name)
     with progress_bar("Writing episodes", len(episodes)) as advance:
         for number, episode in enumerate(episodes, 1):
-            with atomic_path(folder / f"episode_{number}.hdf5") as scratch:
-                carla_hdf5.write(episode, scratch)
+            write_atomically(folder / f"episode_{number}.hdf5", carla_hdf5.encoded(episode))
             advance()
 
 

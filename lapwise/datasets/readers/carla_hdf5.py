@@ -1,5 +1,6 @@
 """The `episode_<n>.hdf5` files of Behavior Metrics' route follower: one episode each, at 20 Hz."""
 
+import io
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -38,9 +39,11 @@ def read(path: Path) -> Recording:
     return Recording(path, "carla-hdf5", CARLA, EpisodeImages(path, count), records)
 
 
-def write(episode: Episode, path: Path) -> None:
+def encoded(episode: Episode) -> bytes:
+    """Made in memory, because HDF5 crashes the process when it meets a full disk."""
+    content = io.BytesIO()
     table, first = episode.table, episode.frames.frame(episode.table["frame"][0])
-    with h5py.File(path, "w") as file:
+    with h5py.File(content, "w") as file:
         file["controls"] = np.column_stack([table[name] for name in CARLA.columns[:3]])
         file["measurements"] = table["speed"][:, None] * KM_H
         for name, values in (("hlc", table["command"]), ("light", table["light"]), ("frame", table["time"] / STEP_S)):
@@ -52,6 +55,7 @@ def write(episode: Episode, path: Path) -> None:
         )
         for row, number in enumerate(table["frame"].tolist()):
             rgb[row], segmentation[row] = np.dsplit(episode.frames.frame(number), 2)
+    return content.getvalue()
 
 
 def _shape_of_frames(file: h5py.File) -> tuple[int, ...]:
