@@ -65,7 +65,7 @@ def adapt(study: str | Path, out: str | Path, overrides: Iterable[str] = (), **c
     if "path" not in [output.name for output in brain.description.outputs]:
         raise LapwiseError(f"{brain.name} predicts no path. Fine-tune it with 'lapwise train --from {settings.brain}'.")
     driving, test = _new_vehicle(settings, brain)
-    trials = _trials(settings, brain, sum(map(len, driving)) / FRAMES_A_MINUTE, folder)
+    trials = _trials(settings, brain, round(sum(map(len, driving)) / FRAMES_A_MINUTE, 2), folder)
     original = _original_vehicle(settings, brain)
     job = {"study": settings, "brain": brain.fingerprint, "frames": [len(episode) for episode in driving]}
     claim_folder(folder, "study", job, ("trainings", BRAIN_FILE, "summary.*", "report.html"))
@@ -78,7 +78,7 @@ def adapt(study: str | Path, out: str | Path, overrides: Iterable[str] = (), **c
 def _trials(settings: Adaptation, brain: BrainFile, available: float, folder: Path) -> list[Trial]:
     """A fine-tuning for each length and for all the driving, then as many updates from scratch on all of it."""
     recipe = recipe_for(brain, data=settings.data, changes={**settings.recipe, "seed": settings.seed})
-    lengths = sorted({min(minutes, round(available, 2)) for minutes in [*settings.minutes, available]})
+    lengths = sorted({min(minutes, available) for minutes in [*settings.minutes, available]})
     fresh = {"learning_rate": own_recipe(brain).training.learning_rate, "frozen_layers": 0}
     scratch = Recipe(**merged(recipe.model_dump(), {"training": fresh}))
     return [
