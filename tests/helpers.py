@@ -35,7 +35,9 @@ def sets(overrides):
 @contextmanager
 def running(*command, **options):
     """A process that is killed, with its children, when the block ends."""
-    with subprocess.Popen(list(map(str, command)), start_new_session=True, text=True, **options) as process:
+    # A test run in the background would otherwise pass on its deafness to Ctrl-C.
+    words = ["env", "--default-signal=INT", *map(str, command)]
+    with subprocess.Popen(words, start_new_session=True, text=True, **options) as process:
         try:
             yield process
         finally:
