@@ -13,7 +13,7 @@ from lapwise.core.settings import validated
 from lapwise.simulator.towns.catalogue import load_town
 from lapwise.simulator.towns.drivers import TownExpert, check_drives_in_towns
 from lapwise.simulator.towns.suites import load_routes
-from lapwise.simulator.towns.traffic import check_room
+from lapwise.simulator.towns.traffic import vehicles_in
 
 USUAL_ROUTES = "random:12"
 MOST_TOWNS = 200
@@ -28,7 +28,7 @@ class RoutePlan:
         names = [town.name for town in towns]
         distinct_names(names, names, "town")
         for town in towns:
-            check_room(town, experiment.traffic.vehicles)
+            vehicles_in(town, experiment.traffic.vehicles)  # It refuses too many.
         self._routes = [
             (route, number, entry.timeout or experiment.timeout)
             for town, entry in zip(towns, experiment.circuits, strict=True)

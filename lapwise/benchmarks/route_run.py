@@ -17,7 +17,7 @@ from lapwise.simulator.towns.drivers import TownDriver, TownExpert, brain_driver
 from lapwise.simulator.towns.journey import Journey
 from lapwise.simulator.towns.routes import Route
 from lapwise.simulator.towns.settings import TrafficSettings
-from lapwise.simulator.towns.traffic import free_places
+from lapwise.simulator.towns.traffic import free_places, vehicles_in
 
 # The host's.
 VEHICLE_PENALTY, STATIC_PENALTY, OTHER_PENALTY = 0.6, 0.65, 0.7
@@ -40,8 +40,12 @@ class RouteRun:
     def journey(self) -> Journey:
         """Every brain meets the same colours, vehicles and phases of the lights."""
         rng = np.random.default_rng(self._draw)
-        places = rng.permutation(free_places(self.route.town, *self.route.start[:2]))[: self.traffic.vehicles]
+        places = rng.permutation(free_places(self.route.town, *self.route.start[:2]))[: self._vehicles]
         return Journey(self.route, places, self.traffic.lights == "green", self.timeout_s, rng)
+
+    @property
+    def _vehicles(self) -> int:
+        return vehicles_in(self.route.town, self.traffic.vehicles)
 
     @property
     def _draw(self) -> list[int]:
@@ -72,7 +76,7 @@ class RouteRun:
             "brain_hash": self.entrant.fingerprint[:16],
             "circuit_hash": route.town.fingerprint,
             "route_hash": _hash(np.round([*route.start, route.length], 1).tolist(), route.lanes),
-            "settings_hash": _hash(self.traffic.model_dump(), self.shuffle_commands),
+            "settings_hash": _hash(self._vehicles, self.traffic.lights, self.shuffle_commands),
         }
         course = {
             "route": route.line.points[route.line.index(route.start_m) : route.line.index(route.end_m) : 20]

@@ -86,5 +86,7 @@ class Camera:
 
 def _channels(pixels: np.ndarray, classes: Classes, size: tuple[int, int]) -> np.ndarray:
     layers = [pixels] if classes is None else [pixels, classes.take(pixels[..., 3], axis=0)]
-    rgbs = [cv2.cvtColor(cv2.resize(layer, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGBA2RGB) for layer in layers]
+    if pixels.shape[1::-1] != size:
+        layers = [cv2.resize(layer, size, interpolation=cv2.INTER_AREA) for layer in layers]
+    rgbs = [cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB) for layer in layers]
     return rgbs[0] if classes is None else cv2.merge(rgbs)

@@ -190,7 +190,7 @@ def test_bad_suites_are_refused_and_never_run(tmp_path, monkeypatch, name, text,
 def test_a_map_with_one_dead_end_road_can_be_driven():
     town = read_town(CURVES, "curves", "curves")
     (route,) = sample_routes(town, 1, 0, turns=0)
-    run = RouteRun("", TownExpert(), route, 1, TrafficSettings(vehicles=2))
+    run = RouteRun("", TownExpert(), route, 1, TrafficSettings())
     assert run.perform().row["outcome"] == "finished" and run.journey().photograph().frame().any()
     with pytest.raises(LapwiseError, match="too few junctions"):
         sample_routes(town, 1, 0)

@@ -8,5 +8,5 @@ from lapwise.core.settings import Settings
 
 
 class TrafficSettings(Settings):
-    vehicles: int = Field(50, ge=0, le=2000)
+    vehicles: int | None = Field(None, ge=0, le=2000)  # The host's 50 if not given, or as many as a small town holds.
     lights: Literal["cycle", "green"] = "cycle"

@@ -24,6 +24,7 @@ BEND_SIGHT_M = 10.0  # No further than a turn is announced, so that a student kn
 WAITING_PLACE_M = STOP_LINE_M + 1.5 + HALF_LENGTH_M  # From a waiting vehicle's middle to the junction.
 OVERRUN_M = 2.5  # Further past its waiting place than this, a vehicle carries on whatever the light.
 PLACE_M = 2 * HALF_LENGTH_M + GAP_M + 0.5
+USUAL_VEHICLES = 50
 WAYS = 60  # A multiple of any likely number of ways on from a lane.
 GONE = 1e8  # Where a vehicle goes when its road ends.
 
@@ -79,13 +80,11 @@ def free_places(town: Town, x: float, y: float, within_m: float = math.inf) -> n
     return places[(distances > PLACE_M) & (distances < within_m)]
 
 
-def check_room(town: Town, vehicles: int) -> None:
-    """Any more would lock the junctions."""
-    most = len(network_of(town).places) // 3
-    if vehicles > most:
-        raise LapwiseError(
-            f"{town.name} has room for {most} other vehicles, not {vehicles}. Lower the vehicles setting."
-        )
+def vehicles_in(town: Town, wanted: int | None) -> int:
+    most = len(network_of(town).places) // 3  # Any more would lock the junctions.
+    if wanted is not None and wanted > most:
+        raise LapwiseError(f"{town.name} has room for {most} other vehicles, not {wanted}. Lower traffic.vehicles.")
+    return min(USUAL_VEHICLES, most) if wanted is None else wanted
 
 
 class Traffic:
