@@ -14,6 +14,7 @@ TOWN_HELP = "town:SEED, Town01, Town02 or an .xodr file."
 Brain = Annotated[str, Argument(help=BRAIN_HELP)]
 Circuit = Annotated[str, Argument(help=CIRCUIT_HELP)]
 OutFolder = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
+Data = Annotated[list[Path] | None, Option(metavar="PATH", help="A dataset, in place of the simulator. Repeatable.")]
 Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Exclude = Annotated[Path | None, Option(metavar="FILE", help="A list of images to leave out, one a line.")]

@@ -5,13 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from lapwise.cli.options import BRAIN_HELP, OutFolder, Overrides, Workers
+from lapwise.cli.options import BRAIN_HELP, Data, OutFolder, Overrides, Workers
 from lapwise.core.errors import LapwiseError, require_extra
 
 app = Typer()
 
 FleetStudy = Annotated[str, Argument(help="The packaged study partitions or zod, or a YAML file.")]
-Data = Annotated[list[Path] | None, Option(metavar="PATH", help="A dataset, in place of the simulator. Repeatable.")]
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from lapwise.cli.options import AsJson, Brain, Cluster, Exclude, OutFolder, Overrides, Workers, print_json
+from lapwise.cli.options import AsJson, Brain, Cluster, Data, Exclude, OutFolder, Overrides, Workers, print_json
 from lapwise.core.errors import LapwiseError
 
 app = Typer()
@@ -25,9 +25,7 @@ def train(
     recipe: Annotated[
         str | None, Argument(help="A packaged recipe, such as pilotnet, or a YAML file. With --from, the brain's own.")
     ] = None,
-    data: Annotated[
-        list[Path] | None, Option(metavar="PATH", help="A dataset, in place of the simulator. Repeatable.")
-    ] = None,
+    data: Data = None,
     start_from: Annotated[
         str | None, Option("--from", metavar="BRAIN", help="A brain whose weights to start from.")
     ] = None,

@@ -14,7 +14,7 @@ from lapwise.core.settings import Settings
 from lapwise.core.trace import Pose
 from lapwise.datasets.drawn import DrawnFrames
 from lapwise.datasets.road_rollouts import STEP_S, drive, poses_of, speed_limits
-from lapwise.datasets.rollouts import FIRST_TRAINING_SEED
+from lapwise.datasets.rollouts import training_seed
 from lapwise.simulator.car import DrawnPhoto
 from lapwise.simulator.circuit import Circuit
 from lapwise.simulator.roads import Weather, random_road, road_palette
@@ -103,7 +103,7 @@ class Shot(NamedTuple):
 def _along_a_road(place: Place, rng: np.random.Generator, clear_view: bool) -> Iterator[tuple[Shot, dict[str, Any]]]:
     road_type = str(rng.choice(list(ROAD_TYPES), p=[share for share, *_ in ROAD_TYPES.values()]))
     _, winding, pace, spread = ROAD_TYPES[road_type]
-    road = random_road(FIRST_TRAINING_SEED + int(rng.integers(2**40)), place.country_code in KEEP_LEFT, winding).circuit
+    road = random_road(training_seed(rng), place.country_code in KEEP_LEFT, winding).circuit
     limits, middle = speed_limits(road.line), rng.normal((place.latitude, place.longitude), (spread / 2, spread))
     for _ in range(FRAMES_A_ROAD):
         weather = list(PACE)[rng.choice(3, p=[1 - place.wet - place.snow, place.wet, place.snow])]

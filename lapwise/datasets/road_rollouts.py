@@ -18,7 +18,7 @@ from lapwise.core.trace import Pose
 from lapwise.core.tracks import Track
 from lapwise.datasets.drawn import DrawnFrames
 from lapwise.datasets.gps import Fixes, track_from_fixes
-from lapwise.datasets.rollouts import FIRST_TRAINING_SEED, CameraError
+from lapwise.datasets.rollouts import CameraError, training_seed
 from lapwise.simulator.camera import Camera
 from lapwise.simulator.car import DrawnPhoto
 from lapwise.simulator.circuit import Circuit
@@ -81,7 +81,7 @@ class RoadData(Settings):
     def episodes(self, rng: np.random.Generator) -> Iterator[Episode]:
         roads, frames = min(self.roads, math.ceil(self.frames / self.episode_frames)), 0
         for number in range(1, roads + 1):
-            road = random_road(FIRST_TRAINING_SEED + int(rng.integers(2**40)))
+            road = random_road(training_seed(rng))
             limits = speed_limits(road.circuit.line)
             while frames < self.frames * number / roads:
                 count = min(self.episode_frames, self.frames - frames)

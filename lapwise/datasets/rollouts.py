@@ -28,6 +28,10 @@ NOISE_MEMORY = 0.85  # From one cycle to the next: a gust lasts about a third of
 WIDEST_START_M = 0.75
 
 
+def training_seed(rng: np.random.Generator) -> int:
+    return FIRST_TRAINING_SEED + int(rng.integers(2**40))
+
+
 class Perturbation(Settings):
     """What takes the car off the line, so that a brain sees the way back. Each episode draws a share of these."""
 
@@ -150,7 +154,7 @@ def simulated_episodes(
     perturbation = settings.perturbation if settings.recovery else NO_PERTURBATION
     looks, shares = list(settings.looks), np.array(list(settings.looks.values()))
     for number in range(1, circuits + 1):
-        circuit = load_circuit(settings.circuit or f"random:{FIRST_TRAINING_SEED + int(rng.integers(2**40))}")
+        circuit = load_circuit(settings.circuit or f"random:{training_seed(rng)}")
         expert = Expert(circuit.line, settings.expert or vehicle.expert)
         calmer = Expert(circuit.line, settings.expert_without_line) if settings.expert_without_line else expert
         # Starts favour the approach to a bend.

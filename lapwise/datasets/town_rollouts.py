@@ -11,7 +11,7 @@ from pydantic import Field
 from lapwise.core.episode import CARLA, Episode
 from lapwise.core.settings import Settings
 from lapwise.datasets.drawn import DrawnFrames
-from lapwise.datasets.rollouts import FIRST_TRAINING_SEED
+from lapwise.datasets.rollouts import training_seed
 from lapwise.simulator.towns.catalogue import load_town
 from lapwise.simulator.towns.drivers import TownDriver, TownExpert
 from lapwise.simulator.towns.journey import STEP_S, Journey, Pedals
@@ -42,7 +42,7 @@ class TownData(Settings):
         """Until there are `frames` frames. Each has its own colours, traffic and phases of the lights."""
         towns, frames = 1 if self.town else min(self.towns, math.ceil(self.frames / self.episode_frames)), 0
         for number in range(1, towns + 1):
-            town = load_town(self.town or f"town:{FIRST_TRAINING_SEED + int(rng.integers(2**40))}")
+            town = load_town(self.town or f"town:{training_seed(rng)}")
             while frames < self.frames * number / towns:
                 episode = self._drive(self._journey(town, rng), rng, student() if student else None)
                 frames += len(episode)

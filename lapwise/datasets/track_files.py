@@ -53,7 +53,7 @@ def _from_gpx(path: Path) -> np.ndarray:
     try:
         points = ElementTree.fromstring(read_bytes(path, LARGEST_GPX_MB).strip()).iterfind(".//{*}trkpt[{*}time]")
         rows = [(point.findtext("{*}time", ""), point.attrib["lat"], point.attrib["lon"]) for point in points]
-        return np.reshape([(_seconds(time), float(lat), float(lon)) for time, lat, lon in rows], (-1, 3))
+        return np.reshape([(unix_seconds(time), float(lat), float(lon)) for time, lat, lon in rows], (-1, 3))
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise LapwiseError(f"{path} is not a readable GPX track: {error}.") from None
 
@@ -91,7 +91,7 @@ def _found_in(header: Row) -> list[str | None]:
 def _moment(text: str, days: set[str], where: str) -> float:
     """A date such as 04/03/2026 has two readings, so it is only taken as the name of one day that all rows share."""
     with suppress(ValueError):
-        return _seconds(text)
+        return unix_seconds(text)
     clock = CLOCK.fullmatch(text)
     days.add(clock["day"] if clock else "")
     if not clock or len(days) > 1:
@@ -99,6 +99,6 @@ def _moment(text: str, days: set[str], where: str) -> float:
     return 3600 * int(clock["hour"]) + 60 * int(clock["minute"]) + float(clock["second"].replace(",", "."))
 
 
-def _seconds(iso_date: str) -> float:
+def unix_seconds(iso_date: str) -> float:
     moment = datetime.fromisoformat(iso_date.strip())
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -95,7 +95,7 @@ def test_shipped_brains_come_from_their_recipes_and_suit_old_runtimes(name):
     assert provenance["data"] == recipe.data.generated_name
     assert type(recipe)(**provenance["recipe"]) == recipe
     assert model.ir_version == 8 and not any(node.op_type == "Loop" for node in model.graph.node)
-    assert len(brain.content) < 4_000_000
+    assert len(brain.content) < (4_000_000 if name == "planner" else 3_000_000)
 
 
 def test_a_brain_from_a_newer_lapwise_is_refused_by_its_version(tmp_path):

@@ -17,7 +17,7 @@ network:
     - {filters: 32, kernel: 3, stride: 2}
   conv_lstms:
     - {filters: 16, kernel: 3}
-  memory: false  # As published: with a memory, a brain that waits learns to go on waiting.
+  memory: false  # As published.
   inputs:
     speed: {range: [0, 11.11]}
     command: {classes: 4, embedding: 5}

@@ -2,7 +2,6 @@
 
 import json
 import math
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from lapwise.core.paths import GPS_EPOCH_S, TOO_SHORT
 from lapwise.core.progress import progress_bar
 from lapwise.core.tracks import Track
 from lapwise.datasets.recording import ImageFiles, Record, Recording
+from lapwise.datasets.track_files import unix_seconds
 
 NAMES = ("trainval-frames-*.json",)
 SPLITS = {"train": "train", "val": "validation"}
@@ -82,7 +82,6 @@ def _label(oxts: Path, keyframe_time: str) -> tuple[np.ndarray, list[float]]:
     """The path from the key frame on, and the speed and turn rate there."""
     with h5py.File(oxts, "r") as file:
         poses, stamps, leap = (stored_within(file, name)[:MOST_POSES] for name in ("poses", "timestamp", "leapSeconds"))
-    moment = datetime.fromisoformat(keyframe_time)
-    times = GPS_EPOCH_S + stamps.astype(float) + leap - moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    times = GPS_EPOCH_S + stamps.astype(float) + leap - unix_seconds(keyframe_time)
     track = Track(times, poses[:, :3, 3], poses[:, :3, :3]).since(0)
     return track.path_by_distance(0), [float(track.speeds()[0]), float(track.turn_rates()[0])]
