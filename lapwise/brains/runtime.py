@@ -17,6 +17,10 @@ import numpy as np
 FORMAT_VERSION = 2
 METADATA_KEY = "lapwise"
 LAST_COMMANDS = "last_commands"  # A state that holds the last few outputs, and nothing of what was seen.
+# The values of a route follower's inputs `command` and `light`, which are Behavior Metrics' own.
+COMMANDS = ("LaneFollow", "Left", "Right", "Straight")
+LANE_FOLLOW, LEFT, RIGHT, STRAIGHT = range(4)
+NO_LIGHT, RED, GREEN, YELLOW = range(4)
 
 
 # CARLA's colours for the classes that a route follower is shown.

@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lapwise.benchmarks.route_run import RouteRun
-from lapwise.brains.runtime import SHOWN_CLASSES
+from lapwise.brains.runtime import GREEN, RED, SHOWN_CLASSES
 from lapwise.core.errors import LapwiseError
 from lapwise.simulator.towns.catalogue import load_town, map_of
 from lapwise.simulator.towns.drivers import TownExpert
 from lapwise.simulator.towns.journey import Pedals
-from lapwise.simulator.towns.lights import GREEN, RED, Lights, lit_lanes
+from lapwise.simulator.towns.lights import Lights, lit_lanes
 from lapwise.simulator.towns.opendrive import read_town
 from lapwise.simulator.towns.routes import sample_routes
 from lapwise.simulator.towns.settings import TrafficSettings

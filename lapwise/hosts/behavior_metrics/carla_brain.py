@@ -9,15 +9,28 @@ from typing import Any
 
 import numpy as np
 
-from lapwise.brains.runtime import FULL_BRAKE, Pilot, Runtime, View, pedals_of
+from lapwise.brains.runtime import (
+    COMMANDS,
+    FULL_BRAKE,
+    GREEN,
+    LANE_FOLLOW,
+    LEFT,
+    NO_LIGHT,
+    RED,
+    RIGHT,
+    STRAIGHT,
+    YELLOW,
+    Pilot,
+    Runtime,
+    View,
+    pedals_of,
+)
 from lapwise.hosts.behavior_metrics.host_brain import InstalledBrain
 
 SERVER = ("localhost", 2000)
 PATIENCE_S = 100.0
 RUNNING, ARRIVED, WRONG_TURN = range(3)
-LANE_FOLLOW, LEFT, RIGHT, STRAIGHT = range(4)
-TURNS = {"Left": LEFT, "Right": RIGHT, "Straight": STRAIGHT}
-LIGHTS = {"Red": 1, "Green": 2, "Yellow": 3}
+LIGHTS = {"Red": RED, "Green": GREEN, "Yellow": YELLOW}
 ANNOUNCED_M, ARRIVAL_M = 10, 1.5
 RED_LIGHT_M, RED_LIGHT_SPEED = 6.0, 5.0
 
@@ -31,7 +44,7 @@ class TurnList:
     """Gives LaneFollow until a junction is near, then the next turn until it is left behind."""
 
     def __init__(self, road_map: Any, turns: list[str] | None) -> None:
-        self._map, self._waiting = road_map, [TURNS[turn] for turn in turns or []]
+        self._map, self._waiting = road_map, [COMMANDS.index(turn) for turn in turns or []]
         self.command, self.went_wrong = LANE_FOLLOW, False
         self._yaw = self._turned = 0.0
 
@@ -116,8 +129,8 @@ class CarlaBrain(InstalledBrain):
     def _watch_light(self, place: Any, speed: float) -> int:
         """Gives the light's code, and counts red lights by the host's rule."""
         light = self._vehicle.get_traffic_light() if self._vehicle.is_at_traffic_light() else None
-        code, is_running = LIGHTS.get(str(light.get_state()), 0) if light else 0, False
-        if light and code == LIGHTS["Red"] and speed > RED_LIGHT_SPEED:
+        code, is_running = LIGHTS.get(str(light.get_state()), NO_LIGHT) if light else NO_LIGHT, False
+        if light and code == RED and speed > RED_LIGHT_SPEED:
             pole = light.get_transform().location
             is_running = math.hypot(pole.x - place.x, pole.y - place.y) < RED_LIGHT_M
         self.red_light_counter += is_running and not self._is_running_a_light

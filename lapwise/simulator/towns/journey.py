@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lapwise.brains.runtime import LANE_FOLLOW, NO_LIGHT, RED
 from lapwise.core.results import FINISHED
 from lapwise.core.trace import Pose
-from lapwise.simulator.towns.lights import NO_LIGHT, RED, STOP_LINE_M, Lights
+from lapwise.simulator.towns.lights import STOP_LINE_M, Lights
 from lapwise.simulator.towns.routes import Route
 from lapwise.simulator.towns.scenery import SHOULDER_M, Scenery, TownPhoto
-from lapwise.simulator.towns.town import LANE_FOLLOW
 from lapwise.simulator.towns.traffic import YAW, Traffic, touched_vehicle
 
 STEP_S = 0.05

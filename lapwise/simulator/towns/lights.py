@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from lapwise.brains.runtime import GREEN, RED, YELLOW
 from lapwise.simulator.towns.town import Town
 
-NO_LIGHT, RED, GREEN, YELLOW = range(4)  # The host's codes.
 GREEN_S, YELLOW_S, CLEARING_S = 10.0, 3.0, 2.0
 PHASE_S = GREEN_S + YELLOW_S + CLEARING_S
 STOP_LINE_M = 3.0  # Before the junction, where the light stands.

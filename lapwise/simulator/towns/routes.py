@@ -7,11 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
+from lapwise.brains.runtime import COMMANDS, LANE_FOLLOW
 from lapwise.core.errors import LapwiseError
 from lapwise.core.polylines import distances_along
 from lapwise.core.trace import Pose
 from lapwise.simulator.line import Line
-from lapwise.simulator.towns.town import COMMANDS, LANE_FOLLOW, Town
+from lapwise.simulator.towns.town import Town
 from lapwise.simulator.towns.traffic import WAITING_PLACE_M
 
 ANNOUNCED_M = 10.0  # The host gives a turn command this far before its junction.

@@ -9,12 +9,13 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
+from lapwise.brains.runtime import COMMANDS
 from lapwise.core.errors import LapwiseError, suggest
 from lapwise.core.files import read_text
 from lapwise.core.settings import LARGEST_YAML_MB, Settings, parse_yaml, validated
 from lapwise.core.trace import Pose
 from lapwise.simulator.towns.routes import MOST_TURNS, Route, plan_route, sample_routes
-from lapwise.simulator.towns.town import COMMANDS, Town
+from lapwise.simulator.towns.town import Town
 
 MOST_ROUTES = 1000
 SUITE_NAME = "TEST_ROUTES"

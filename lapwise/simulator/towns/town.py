@@ -7,13 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from lapwise.brains.runtime import LEFT, RIGHT, STRAIGHT
 from lapwise.core.polylines import distances_along, headings_along
 from lapwise.core.trace import Pose, wrap_angle
 
 SPACING_M = 0.5
-# By the host's codes.
-COMMANDS = ("LaneFollow", "Left", "Right", "Straight")
-LANE_FOLLOW, LEFT, RIGHT, STRAIGHT = range(4)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
+from lapwise.brains.runtime import GREEN, NO_LIGHT, RED
 from lapwise.core.errors import LapwiseError
-from lapwise.simulator.towns.lights import GREEN, NO_LIGHT, RED, STOP_LINE_M, Lights, lit_lanes
+from lapwise.simulator.towns.lights import STOP_LINE_M, Lights, lit_lanes
 from lapwise.simulator.towns.town import Town
 
 HALF_LENGTH_M, HALF_WIDTH_M = 2.35, 0.925  # A Tesla Model 3.
