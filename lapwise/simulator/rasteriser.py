@@ -18,13 +18,10 @@ HAZE_SINE = 0.55  # Sine of the elevation by which the sky has its upper colour.
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def blank_canvas(
-    width: int, height: int, sky: np.ndarray, eye: np.ndarray, lens: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Pixels of sky, each packing red, green, blue and its material, and the inverse depth of each."""
-    pixels = np.empty((height, width), np.uint32)
+def clear(sky: np.ndarray, eye: np.ndarray, lens: np.ndarray, pixels: np.ndarray, nearness: np.ndarray) -> None:
+    """Leave only sky on a canvas: its pixels, each packing red, green, blue and a material, and their inverse depths."""
     _paint_sky(pixels, sky, lens[1], lens[3], eye[4])
-    return pixels, np.full((height, width), 1 / lens[4], np.float32)
+    nearness.fill(1 / lens[4])
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
