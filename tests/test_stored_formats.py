@@ -23,6 +23,7 @@ import pytest
 from lapwise.brains.brain_file import load_brain
 from lapwise.core.errors import LapwiseError
 from lapwise.datasets.loading import load_dataset
+from lapwise.reports.results import write_report
 from tests.helpers import cli, column
 
 ARCHIVES = sorted((Path(__file__).parent / "stored").glob("*.zip"))
@@ -66,6 +67,23 @@ def test_results_and_sweeps_are_reported_and_resumed_with_nothing_driven_again()
     for folder in Path().glob("routes"):
         cli("report", folder)
     assert {path: path.read_text() for path in tables} == tables
+
+
+def test_a_new_run_is_pooled_with_the_stored_ones_of_its_kind():
+    cli("bench", "--brain", "expert", "--circuit", "meadow", "--repetitions", 2, "--set", "timeout=1", "--out", "new")
+    summary = write_report(["results", "new"], "merged").summary
+    assert summary[["brain", "condition", "runs"]].to_numpy().tolist()[1:] == [["expert", "standard", 2]]
+
+
+def test_results_from_before_a_condition_or_a_metric_existed_are_resumed_and_reported():
+    manifest = json.loads(Path("results/lapwise.json").read_text())
+    del manifest["job"]["conditions"]["standard"]["pixel_noise"]
+    Path("results/lapwise.json").write_text(json.dumps(manifest))
+    for path in Path("results/runs").iterdir():
+        path.write_text(path.read_text().replace("orientation_total_deg_s", "retired"))
+    cli(*BENCH, "--set", "timeout=1", "--out", "results")
+    summary = pd.read_csv("results/summary.csv")
+    assert summary["orientation_total_deg_s"].isna().all() and summary["completed_distance"].notna().all()
 
 
 @pytest.mark.parametrize(

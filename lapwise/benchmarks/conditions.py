@@ -10,23 +10,25 @@ from pydantic import Field
 from lapwise.brains.runtime import View
 from lapwise.core.trace import Pose
 from lapwise.hosts.behavior_metrics.image_transforms import TransformName, transform_frame
-from lapwise.simulator.camera import Camera
+from lapwise.simulator.camera import CameraMove
 from lapwise.simulator.car import Photo, TakenPhoto
 from lapwise.simulator.circuit import Circuit
 from lapwise.simulator.looks import Look, with_look
 from lapwise.simulator.simulation import CAMERA_MS, Sighting, Timing
 
 START_OFFSET_M, START_TURN_RAD = 0.1, 0.03  # Repetitions start up to this far from the circuit's own start.
+# Stored runs have a hash of these. Any other setting joins it only where it is set, so that old and new runs compare.
+ALWAYS_HASHED = (
+    *("latency_ms", "pilot_ms", "publisher_ms", "real_time_factor", "reverse", "random_start", "look", "transform"),
+    *("camera_shift_m", "camera_raise_m", "camera_pitch_rad", "pixel_noise", "dropped_frames", "blacked_out_frames"),
+)
 
 
-class Condition(Timing):
+class Condition(CameraMove, Timing):
     reverse: bool = False
     random_start: bool = False
     look: Look = "standard"
     transform: TransformName | None = None
-    camera_shift_m: float = Field(0, ge=-1, le=1)  # To the left.
-    camera_raise_m: float = Field(0, ge=-0.08, le=5)
-    camera_pitch_rad: float = Field(0, ge=-0.5, le=0.5)  # Further down.
     pixel_noise: float = Field(0, ge=0, le=255)  # Its standard deviation, in levels.
     dropped_frames: float = Field(0, ge=0, le=1)  # The share that never arrives.
     blacked_out_frames: float = Field(0, ge=0, le=1)  # The share that arrives black.
@@ -34,13 +36,17 @@ class Condition(Timing):
     def circuit(self, circuit: Circuit) -> Circuit:
         return with_look(circuit.reversed() if self.reverse else circuit, self.look)
 
-    def camera(self, camera: Camera) -> Camera:
-        return camera.moved(self.camera_shift_m, self.camera_raise_m, self.camera_pitch_rad)
-
     def start(self, circuit: Circuit, rng: np.random.Generator) -> Pose:
         share, left, turn = rng.random(), *rng.uniform(-1, 1, 2)
         along = share * circuit.line.length if self.random_start else circuit.line.locate(*circuit.start[:2]).along
         return circuit.line.pose_at(along, left * START_OFFSET_M, turn * START_TURN_RAD)
+
+    @property
+    def signature(self) -> str:
+        """The same for equal conditions, however their numbers were typed."""
+        settings = Condition(**self.model_dump())
+        names = dict.fromkeys([*ALWAYS_HASHED, *self.model_dump(exclude_defaults=True)])
+        return f"Condition({', '.join(f'{name}={getattr(settings, name)!r}' for name in names)})"
 
     @property
     def spoils_frames(self) -> bool:

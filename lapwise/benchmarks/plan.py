@@ -55,7 +55,7 @@ class Plan:
     def identity(self) -> dict[str, Any]:
         """Whatever could change a result, beside the experiment's own settings."""
         return {
-            "conditions": {name: condition.model_dump() for name, condition in self.conditions.items()},
+            "conditions": self.conditions,
             "brains": {name: entrant.fingerprint for name, entrant in self.entrants.items()},
             "circuits": {venue.name: venue.imported.fingerprint for venue in self.venues if venue.imported},
         }

@@ -21,6 +21,7 @@ from lapwise.simulator.catalogue import load_circuit
 from lapwise.simulator.circuit import Circuit
 from lapwise.simulator.simulation import BrainFailure, Driver, Simulation
 from lapwise.simulator.steward import Goal, Outcome
+from lapwise.simulator.vehicles import TRUCK
 
 
 @dataclass(frozen=True)
@@ -52,65 +53,55 @@ class Run:
         return np.random.default_rng([self.seed, zlib.crc32(self.venue.name.encode()), self.repetition]).spawn(4)
 
     def settings_hash(self) -> str:
-        """The same for runs that can be compared.
-
-        A timeout is left out, since it shows as an outcome if it mattered.
-        """
-        goal, condition = self.venue.goal, Condition(**self.condition.model_dump())
-        world = "truck" if self.entrant.vehicle.name == "truck" else self.simulator
-        return f"{zlib.crc32(repr((condition, goal.laps or f'{goal.seconds:g} s', world)).encode()):08x}"
+        """The same for runs that can be compared. A timeout is left out: if it mattered, it shows as an outcome."""
+        goal = self.venue.goal.laps or f"{self.venue.goal.seconds:g} s"
+        # The truck is the one vehicle that an experiment chooses. Every other follows from the brain.
+        world = TRUCK.name if self.entrant.vehicle == TRUCK else self.simulator
+        return f"{zlib.crc32(f'({self.condition.signature}, {goal!r}, {world!r})'.encode()):08x}"
 
     def camera(self) -> Camera:
         return self.condition.camera(self.entrant.vehicle.camera)
 
     def perform(self) -> Result:
-        return perform(self)
-
-
-def perform(run: Run) -> Result:
-    started, plain = time.perf_counter(), run.venue.circuit()
-    circuit, (for_start, for_clocks, for_faults, for_brain) = run.condition.circuit(plain), run.streams()
-    fault_seed = int(for_faults.integers(2**32))
-    with run.entrant.driver(circuit, for_brain) as driver, _car(run, circuit) as car:
-        start = run.condition.start(circuit, for_start)
-        simulation = Simulation(car, circuit.line, start, run.venue.goal, run.condition, for_clocks)
-        detail, cycle_seconds = _drive(
-            simulation, driver, FaultyCamera(run.condition, fault_seed, run.camera().frame_size), _can_skip(run, driver)
+        started, plain = time.perf_counter(), self.venue.circuit()
+        circuit, (for_start, for_clocks, for_faults, for_brain) = self.condition.circuit(plain), self.streams()
+        fault_seed = int(for_faults.integers(2**32))
+        with self.entrant.driver(circuit, for_brain) as driver, _car(self, circuit) as car:
+            start = self.condition.start(circuit, for_start)
+            simulation = Simulation(car, circuit.line, start, self.venue.goal, self.condition, for_clocks)
+            camera = FaultyCamera(self.condition, fault_seed, self.camera().frame_size)
+            detail, cycle_seconds = _drive(simulation, driver, camera, _can_skip(self, driver))
+        labels: dict[str, Any] = {
+            "brain": self.brain,
+            "circuit": self.venue.name,
+            "condition": self.condition_name,
+            "repetition": self.repetition,
+            "outcome": str(simulation.outcome),
+        }
+        provenance = {
+            "inference_ms": 1000 * float(np.median(cycle_seconds)) if cycle_seconds else np.nan,
+            "wall_seconds": time.perf_counter() - started,
+            "detail": detail,
+            "seed": self.seed,
+            "simulator": self.simulator,
+            "brain_hash": self.entrant.fingerprint[:16],
+            "circuit_hash": plain.fingerprint,
+            "settings_hash": self.settings_hash(),
+        }
+        result = result_of(
+            simulation.steward.trace(), plain.line, self.condition.reverse, self.venue.perfect_lap, labels, provenance
         )
-    labels: dict[str, Any] = {
-        "brain": run.brain,
-        "circuit": run.venue.name,
-        "condition": run.condition_name,
-        "repetition": run.repetition,
-        "outcome": str(simulation.outcome),
-    }
-    provenance = {
-        "inference_ms": 1000 * float(np.median(cycle_seconds)) if cycle_seconds else np.nan,
-        "wall_seconds": time.perf_counter() - started,
-        "detail": detail,
-        "seed": run.seed,
-        "simulator": run.simulator,
-        "brain_hash": run.entrant.fingerprint[:16],
-        "circuit_hash": plain.fingerprint,
-        "settings_hash": run.settings_hash(),
-    }
-    result = result_of(
-        simulation.steward.trace(), plain.line, run.condition.reverse, run.venue.perfect_lap, labels, provenance
-    )
-    result.course["replay"] = {
-        "circuit": run.venue.source,
-        "vehicle": run.entrant.vehicle.name,
-        "condition": run.condition.model_dump(exclude_defaults=True),
-        "fault_seed": fault_seed,
-    }
-    return result
+        result.course["replay"] = {
+            "circuit": self.venue.source,
+            "vehicle": self.entrant.vehicle.name,
+            "condition": self.condition.model_dump(exclude_defaults=True),
+            "fault_seed": fault_seed,
+        }
+        return result
 
 
 def _can_skip(run: Run, driver: Driver) -> bool:
-    """Three commands in eight are never published.
-
-    A brain with no state drives just the same without computing them.
-    """
+    """Three commands in eight are never published, and a brain with no state drives the same without them."""
     return isinstance(driver, BrainDriver) and not driver.has_state and not run.condition.dropped_frames
 
 

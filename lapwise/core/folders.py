@@ -18,24 +18,20 @@ FORMAT_VERSIONS = {"dataset": 1, "training": 1, "results": 1, "study": 1}
 def claim_folder(folder: Path, kind: str, job: dict[str, Any], outputs: Iterable[str], **notes: Any) -> None:
     """Make `folder` this job's, unless it holds another job, or files named as this job's `outputs`.
 
-    Where the job's values are settings, those that did not exist when the folder was made count as their defaults.
+    Where the job holds settings, those that did not exist when the folder was made count as their defaults.
     """
-    models = {key: type(value) for key, value in job.items() if isinstance(value, BaseModel)}
-    job = _plain(job)
     if (folder / MANIFEST).exists():
-        earlier = read_manifest(folder, kind)["job"]
-        with suppress(ValidationError, KeyError, TypeError):  # Then it is another job.
-            earlier |= _plain({key: model.model_validate(earlier[key]) for key, model in models.items()})
-        if earlier != job:
+        earlier = _plain(_with_defaults(read_manifest(folder, kind)["job"], job))
+        if differences := _differences(earlier, _plain(job)):
             raise LapwiseError(
-                f"{folder} holds {kind} with other settings ({', '.join(_differences(earlier, job)[:4])}). "
+                f"{folder} holds {kind} with other settings ({', '.join(differences[:4])}). "
                 "Choose another --out, or delete that folder."
             )
         return
     taken = next((path for pattern in outputs for path in folder.glob(pattern)), None)
     if taken:
         raise LapwiseError(f"{taken} exists and would be overwritten. Choose another --out.")
-    manifest = {"kind": kind, "format_version": FORMAT_VERSIONS[kind], "job": job, **notes}
+    manifest = {"kind": kind, "format_version": FORMAT_VERSIONS[kind], "job": _plain(job), **notes}
     write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1) + "\n")
 
 
@@ -63,7 +59,17 @@ def read_manifest(folder: Path, kind: str, required: bool = True) -> dict[str, A
     return manifest
 
 
-def _plain(job: dict[str, Any]) -> Any:
+def _with_defaults(stored: Any, today: Any) -> Any:
+    """What was stored, read through today's classes wherever the job has settings."""
+    if isinstance(today, BaseModel):
+        with suppress(ValidationError):  # Then it is another job.
+            return type(today).model_validate(stored)
+    if isinstance(today, dict) and isinstance(stored, dict):
+        return {key: _with_defaults(value, today.get(key)) for key, value in stored.items()}
+    return stored
+
+
+def _plain(job: Any) -> Any:
     return json.loads(json.dumps(job, default=lambda settings: settings.model_dump(mode="json")))
 
 

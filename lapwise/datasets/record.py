@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from pydantic import Field
 
 from lapwise.core.episode import Episode
 from lapwise.core.errors import LapwiseError, suggest
-from lapwise.core.settings import Settings, validated, with_overrides
+from lapwise.core.settings import validated, with_overrides
 from lapwise.datasets.rollouts import NO_PERTURBATION, Course, Perturbation
 from lapwise.datasets.town_rollouts import TownData
 from lapwise.datasets.writing import write_driving_log, write_episodes, write_hdf5_episodes
+from lapwise.simulator.camera import CameraMove
 from lapwise.simulator.catalogue import load_circuit
 from lapwise.simulator.expert import Expert
 from lapwise.simulator.simulation import Timing
@@ -23,14 +23,6 @@ PAUSE_S = 2.0  # Between episodes, so that tools that only know time stamps see 
 MOST_LAPS = 1000
 TOWN_FRAMES = 6000
 FORMATS = {"jderobot": (F1, write_episodes), "udacity": (UDACITY, write_driving_log)}
-
-
-class CameraMove(Settings):
-    """Named as a benchmark's conditions name them."""
-
-    camera_shift_m: float = Field(0, ge=-1, le=1)
-    camera_raise_m: float = Field(0, ge=-0.08, le=5)
-    camera_pitch_rad: float = Field(0, ge=-0.5, le=0.5)
 
 
 def record(
@@ -49,7 +41,7 @@ def record(
     if layout not in FORMATS:
         raise LapwiseError(f"There is no format '{layout}' to record in. {suggest(layout, FORMATS)}")
     (vehicle, write), move = FORMATS[layout], validated(CameraMove, with_overrides({}, overrides), "Recording")
-    vehicle = replace(vehicle, camera=vehicle.camera.moved(*move.model_dump().values()))
+    vehicle = replace(vehicle, camera=move.camera(vehicle.camera))
     track = load_circuit(circuit).reversed() if reverse else load_circuit(circuit)
     course = Course(
         track, vehicle, Expert(track.line, vehicle.expert), Perturbation() if recovery else NO_PERTURBATION, Timing()

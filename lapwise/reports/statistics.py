@@ -21,6 +21,7 @@ def counted(runs: pd.DataFrame) -> pd.DataFrame:
     A short run has small errors, so only finished runs count for those. A failed run counts for distance, but never
     for more than the finished runs' mean.
     """
+    runs = runs.reindex(columns=runs.columns.union(list(METRICS), sort=False))  # Older runs lack the newer metrics.
     values = runs.copy()
     for name, metric in METRICS.items():
         values[name] = runs[name].where(runs["finished"])

@@ -7,8 +7,10 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
+from pydantic import Field
 
 from lapwise.brains.runtime import View
+from lapwise.core.settings import Settings
 from lapwise.core.trace import Pose
 from lapwise.simulator.rasteriser import clear, rasterise
 from lapwise.simulator.scene import Mesh, Palette
@@ -32,11 +34,6 @@ class Camera:
     reach_m: float = 15.0
     sway_rad: float = 0.0  # The furthest that the cab pitches either way.
     sway_hz: float = 1.5
-
-    def moved(self, left_m: float, up_m: float, down_rad: float) -> "Camera":
-        return replace(
-            self, left_m=self.left_m + left_m, height_m=self.height_m + up_m, pitch_rad=self.pitch_rad + down_rad
-        )
 
     def at(self, seconds: float) -> "Camera":
         """As the cab holds it at that time."""
@@ -85,6 +82,20 @@ class Camera:
                 *(eye, lens, pixels, nearness),
             )
         return pixels.view(np.uint8).reshape(height, width, 4)
+
+
+class CameraMove(Settings):
+    camera_shift_m: float = Field(0, ge=-1, le=1)  # To the left.
+    camera_raise_m: float = Field(0, ge=-0.08, le=5)
+    camera_pitch_rad: float = Field(0, ge=-0.5, le=0.5)  # Further down.
+
+    def camera(self, camera: Camera) -> Camera:
+        return replace(
+            camera,
+            left_m=camera.left_m + self.camera_shift_m,
+            height_m=camera.height_m + self.camera_raise_m,
+            pitch_rad=camera.pitch_rad + self.camera_pitch_rad,
+        )
 
 
 @lru_cache(maxsize=64)

@@ -19,7 +19,7 @@ HAZE_SINE = 0.55  # Sine of the elevation by which the sky has its upper colour.
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def clear(sky: np.ndarray, eye: np.ndarray, lens: np.ndarray, pixels: np.ndarray, nearness: np.ndarray) -> None:
-    """Leave only sky on a canvas: its pixels, each packing red, green, blue and a material, and their inverse depths."""
+    """Leave only sky on a canvas. A pixel packs red, green, blue and a material; nearness is inverse depth."""
     _paint_sky(pixels, sky, lens[1], lens[3], eye[4])
     nearness.fill(1 / lens[4])
 

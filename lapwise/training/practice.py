@@ -4,7 +4,7 @@ import numpy as np
 
 from lapwise.benchmarks.conditions import Condition
 from lapwise.benchmarks.drivers import BrainDriver, BrainEntrant
-from lapwise.benchmarks.run import Run, Venue, perform
+from lapwise.benchmarks.run import Run, Venue
 from lapwise.brains.brain_file import BrainFile
 from lapwise.core.episode import Episode
 from lapwise.datasets.rollouts import FIRST_TRAINING_SEED, simulated_episodes
@@ -47,13 +47,10 @@ def validation_laps(recipe: Recipe, brain: BrainFile) -> dict[str, float]:
     top_speed, looks = (settings.expert or entrant.vehicle.expert).top_speed, list(settings.looks) or ["standard"]
     rows = []
     for lap, latency_ms in enumerate(np.linspace(*settings.latency_ms, laps).round().tolist()):
-        name, condition = (
-            f"random:{FIRST_VALIDATION_SEED + lap}",
-            Condition(look=looks[lap % len(looks)], latency_ms=latency_ms),
-        )
-        rows.append(
-            perform(Run(brain.name, entrant, Venue(name, name, None, Goal(1, LAP_PATIENCE_S)), "", condition)).row
-        )
+        name = f"random:{FIRST_VALIDATION_SEED + lap}"
+        venue = Venue(name, name, None, Goal(1, LAP_PATIENCE_S))
+        condition = Condition(look=looks[lap % len(looks)], latency_ms=latency_ms)
+        rows.append(Run(brain.name, entrant, venue, "", condition).perform().row)
     finished = [row for row in rows if row["outcome"] == "finished"]
     cost = sum(top_speed / row["average_speed"] + COST_PER_METRE_OFF * row["position_mae_m"] for row in finished)
     cost += sum(COST_OF_FAILING + 1 - row["percentage_completed"] / 100 for row in rows if row["outcome"] != "finished")

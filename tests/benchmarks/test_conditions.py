@@ -5,7 +5,7 @@ import pytest
 from lapwise.benchmarks.conditions import Condition, FaultyCamera
 from lapwise.benchmarks.drivers import BrainEntrant, ExpertEntrant
 from lapwise.benchmarks.experiment import load_experiment
-from lapwise.benchmarks.run import Run, Venue, perform
+from lapwise.benchmarks.run import Run, Venue
 from lapwise.brains.brain_file import load_brain
 from lapwise.core.errors import LapwiseError
 from lapwise.core.settings import packaged
@@ -55,7 +55,7 @@ def test_frames_are_dropped_and_blacked_out_at_their_rates():
 
 
 def expert_run(**settings):
-    return perform(Run("expert", ExpertEntrant(), Venue("meadow", "meadow", None, Goal()), "", Condition(**settings)))
+    return Run("expert", ExpertEntrant(), Venue("meadow", "meadow", None, Goal()), "", Condition(**settings)).perform()
 
 
 def test_direction_start_and_timing_take_effect():
@@ -108,9 +108,9 @@ def test_skipping_unpublished_commands_changes_nothing(monkeypatch, settings):
         "",
         Condition(**settings),
     )
-    skipping = perform(run)
+    skipping = run.perform()
     monkeypatch.setattr("lapwise.benchmarks.run._can_skip", lambda *_: False)
-    assert np.array_equal(skipping.trace.rows, perform(run).trace.rows)
+    assert np.array_equal(skipping.trace.rows, run.perform().trace.rows)
 
 
 @pytest.mark.parametrize("seed", range(3))

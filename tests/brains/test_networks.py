@@ -7,7 +7,7 @@ import pytest
 
 from lapwise.benchmarks.conditions import Condition
 from lapwise.benchmarks.drivers import BrainEntrant
-from lapwise.benchmarks.run import Run, Venue, perform
+from lapwise.benchmarks.run import Run, Venue
 from lapwise.brains.brain_file import load_brain, shipped_brains
 from lapwise.brains.framework import keras
 from lapwise.brains.networks import build_network, normalised
@@ -79,7 +79,9 @@ def test_the_lstm_depends_on_earlier_frames_until_it_is_reset():
 
 
 def test_the_lstm_stays_sound_over_ten_laps():
-    result = perform(Run("lstm", BrainEntrant(load_brain("deepest-lstm")), Venue("serpent", "serpent", None, Goal(10))))
+    result = Run(
+        "lstm", BrainEntrant(load_brain("deepest-lstm")), Venue("serpent", "serpent", None, Goal(10))
+    ).perform()
     assert result.row["outcome"] == "finished"
     line = load_circuit("serpent").line
     along, left = line.follow(result.trace.xy)
@@ -120,6 +122,6 @@ def test_the_racer_is_told_its_own_last_commands_as_it_was_in_training():
 def test_the_racer_laps_a_tight_unseen_circuit_in_every_look(look):
     venue = Venue("gauntlet", "gauntlet", None, Goal(1, 70 if "no_line" in look else 40))
     assert (
-        perform(Run("racer", BrainEntrant(load_brain("racer")), venue, look, Condition(look=look))).row["outcome"]
+        Run("racer", BrainEntrant(load_brain("racer")), venue, look, Condition(look=look)).perform().row["outcome"]
         == "finished"
     )
