@@ -3,12 +3,12 @@
 import itertools
 import shutil
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from lapwise.benchmarks.drivers import BrainEntrant, Entrant, ExpertEntrant
+from lapwise.benchmarks.entries import distinct_names, loaded_brain, named_entrants
 from lapwise.benchmarks.experiment import BrainEntry, CircuitEntry, Experiment
 from lapwise.benchmarks.run import Run, Venue
 from lapwise.brains.brain_file import BrainFile, load_brain
@@ -21,7 +21,6 @@ from lapwise.simulator.catalogue import WORLD_SUFFIXES, check_generated, is_gene
 from lapwise.simulator.steward import Goal
 from lapwise.simulator.vehicles import F1, VEHICLES, usual_vehicle, vehicle_for
 
-Loaded = TypeVar("Loaded")
 # For the brains that have no business on a racing circuit.
 USUAL_CIRCUITS = {CARLA.name: ["town:0"], PATH.name: ["road:0", "road:1", "road:2"]}
 
@@ -71,20 +70,6 @@ def with_usual_circuits(experiment: Experiment) -> Experiment:
     return experiment
 
 
-def named_entrants(
-    experiment: Experiment, load: Callable[[BrainEntry, Experiment], tuple[str, Loaded]]
-) -> dict[str, Loaded]:
-    names, entrants = zip(*(load(entry, experiment) for entry in experiment.brains), strict=True)
-    long_names = [_long_name(entry) for entry in experiment.brains]
-    return dict(zip(distinct_names(list(names), long_names, "brain"), entrants, strict=True))
-
-
-def loaded_brain(entry: BrainEntry) -> BrainFile:
-    if entry.model or entry.parameters:
-        raise LapwiseError(f"'{entry.brain}' carries its own model and view. Those settings are for brain_*.py files.")
-    return load_brain(entry.brain)
-
-
 def _entrant(entry: BrainEntry, experiment: Experiment) -> tuple[str, Entrant]:
     if entry.brain == "expert":
         return entry.name or "expert", ExpertEntrant()
@@ -106,20 +91,6 @@ def _entrant(entry: BrainEntry, experiment: Experiment) -> tuple[str, Entrant]:
         path.absolute(), str(Path(python).absolute()), entry.model, entry.parameters, experiment.brain_timeout
     )
     return entry.name or path.stem, foreign
-
-
-def _long_name(entry: BrainEntry) -> str:
-    return entry.name or (f"{Path(entry.brain).stem} {entry.model}" if entry.model else entry.brain)
-
-
-def distinct_names(short: list[str], long: list[str], kind: str) -> list[str]:
-    """Short names where they tell things apart, and long ones where they do not."""
-    counts = Counter(short)
-    names = [brief if counts[brief] == 1 else full for brief, full in zip(short, long, strict=True)]
-    repeated, times = Counter(names).most_common(1)[0]
-    if times > 1:
-        raise LapwiseError(f"The {kind} '{repeated}' is listed {times} times. List it once, and set repetitions.")
-    return names
 
 
 def _venue(name: str, entry: CircuitEntry, experiment: Experiment) -> Venue:

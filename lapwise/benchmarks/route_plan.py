@@ -4,16 +4,16 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+from lapwise.benchmarks.entries import distinct_names, loaded_brain, named_entrants
 from lapwise.benchmarks.experiment import MOST_RUNS, BrainEntry, Experiment
-from lapwise.benchmarks.plan import distinct_names, loaded_brain, named_entrants
 from lapwise.benchmarks.route_run import RouteRun
 from lapwise.brains.brain_file import BrainFile
 from lapwise.core.errors import LapwiseError
 from lapwise.core.settings import validated
 from lapwise.simulator.towns.catalogue import load_town
 from lapwise.simulator.towns.drivers import TownExpert, check_drives_in_towns
+from lapwise.simulator.towns.network import vehicles_in
 from lapwise.simulator.towns.suites import load_routes
-from lapwise.simulator.towns.traffic import vehicles_in
 
 USUAL_ROUTES = "random:12"
 MOST_TOWNS = 200

@@ -15,9 +15,9 @@ from lapwise.core.trace import Trace
 from lapwise.reports.metrics import measure
 from lapwise.simulator.towns.drivers import TownDriver, TownExpert, brain_driver
 from lapwise.simulator.towns.journey import Journey
+from lapwise.simulator.towns.network import free_places, vehicles_in
 from lapwise.simulator.towns.routes import Route
 from lapwise.simulator.towns.settings import TrafficSettings
-from lapwise.simulator.towns.traffic import free_places, vehicles_in
 
 # The host's.
 VEHICLE_PENALTY, STATIC_PENALTY, OTHER_PENALTY = 0.6, 0.65, 0.7

@@ -12,9 +12,8 @@ from lapwise.core.episode import PATH, Dataset, Episode, Skipped
 from lapwise.core.paths import TOO_SHORT
 from lapwise.core.settings import Settings
 from lapwise.core.trace import Pose
-from lapwise.datasets.drawn import DrawnFrames
+from lapwise.datasets.drawn import DrawnFrames, training_seed
 from lapwise.datasets.road_rollouts import STEP_S, drive, poses_of, speed_limits
-from lapwise.datasets.rollouts import training_seed
 from lapwise.simulator.car import DrawnPhoto
 from lapwise.simulator.circuit import Circuit
 from lapwise.simulator.roads import Weather, random_road, road_palette

@@ -16,9 +16,9 @@ from lapwise.core.polylines import shifted_left
 from lapwise.core.settings import Settings
 from lapwise.core.trace import Pose
 from lapwise.core.tracks import Track
-from lapwise.datasets.drawn import DrawnFrames
+from lapwise.datasets.drawn import DrawnFrames, Drive, episodes_across, training_seed
 from lapwise.datasets.gps import Fixes, track_from_fixes
-from lapwise.datasets.rollouts import CameraError, training_seed
+from lapwise.datasets.rollouts import CameraError
 from lapwise.simulator.camera import Camera
 from lapwise.simulator.car import DrawnPhoto
 from lapwise.simulator.circuit import Circuit
@@ -79,14 +79,12 @@ class RoadData(Settings):
     recovery: bool = True  # Start off the middle of the lane, and sometimes slowly.
 
     def episodes(self, rng: np.random.Generator) -> Iterator[Episode]:
-        roads, frames = min(self.roads, math.ceil(self.frames / self.episode_frames)), 0
-        for number in range(1, roads + 1):
+        def visit() -> Drive:
             road = random_road(training_seed(rng))
             limits = speed_limits(road.circuit.line)
-            while frames < self.frames * number / roads:
-                count = min(self.episode_frames, self.frames - frames)
-                frames += count
-                yield self._episode(road, limits, count, rng)
+            return lambda wanted: self._episode(road, limits, min(self.episode_frames, wanted), rng)
+
+        return episodes_across(self.roads, self.frames, self.episode_frames, visit)
 
     def _episode(self, road: Road, limits: np.ndarray, count: int, rng: np.random.Generator) -> Episode:
         line, lead_in = road.circuit.line, 40 if self.gps else 0  # Smoothing is poorest at a track's ends.

@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat
 from lapwise.core.episode import CAMERAS, ISSUED, Episode
 from lapwise.core.settings import Settings
 from lapwise.core.trace import Command, Pose
-from lapwise.datasets.drawn import DrawnFrames
+from lapwise.datasets.drawn import DrawnFrames, Drive, episodes_across, training_seed
 from lapwise.simulator.camera import Camera
 from lapwise.simulator.car import BuiltInCar, DrawnPhoto
 from lapwise.simulator.catalogue import load_circuit
@@ -23,13 +23,8 @@ from lapwise.simulator.simulation import Driver, Simulation, Timing
 from lapwise.simulator.steward import Goal
 from lapwise.simulator.vehicles import VEHICLES, Vehicle
 
-FIRST_TRAINING_SEED = 2**40  # Far above any seed that is typed, so that `random:SEED` is always unseen.
 NOISE_MEMORY = 0.85  # From one cycle to the next: a gust lasts about a third of a second.
 WIDEST_START_M = 0.75
-
-
-def training_seed(rng: np.random.Generator) -> int:
-    return FIRST_TRAINING_SEED + int(rng.integers(2**40))
 
 
 class Perturbation(Settings):
@@ -69,8 +64,30 @@ class SimulatedData(Settings):
     recovery: bool = True
     perturbation: Perturbation = Perturbation()
 
-    def episodes(self, rng: np.random.Generator) -> Iterator[Episode]:
-        return simulated_episodes(self, rng)
+    def episodes(self, rng: np.random.Generator, student: Callable[[], Driver] | None = None) -> Iterator[Episode]:
+        """On random circuits, each has new colours."""
+        circuits = 1 if self.circuit else self.circuits
+        return episodes_across(circuits, self.frames, self.episode_frames, lambda: self._visit(rng, student))
+
+    def _visit(self, rng: np.random.Generator, student: Callable[[], Driver] | None) -> Drive:
+        circuit, vehicle = load_circuit(self.circuit or f"random:{training_seed(rng)}"), VEHICLES[self.vehicle]
+        expert = Expert(circuit.line, self.expert or vehicle.expert)
+        calmer = Expert(circuit.line, self.expert_without_line) if self.expert_without_line else expert
+        perturbation = self.perturbation if self.recovery else NO_PERTURBATION
+        looks, shares = list(self.looks), np.array(list(self.looks.values()))
+        weights = 0.02 + np.roll(np.abs(circuit.line.curvatures), -30)  # Starts favour the approach to a bend.
+
+        def drive(_: int) -> Episode:
+            timing = Timing(latency_ms=int(rng.integers(min(self.latency_ms), max(self.latency_ms) + 1)))
+            painted = circuit if self.circuit else replace(circuit, palette=random_palette(rng))
+            along = rng.choice(len(weights), p=weights / weights.sum()) * circuit.line.spacing
+            look = looks[rng.choice(len(looks), p=shares / shares.sum())] if looks else "standard"
+            mounted = replace(vehicle, camera=self.camera_error.applied(vehicle.camera, rng))
+            painted = with_look(painted, look, rng.uniform(160, 260) if looks else WHITE)
+            course = Course(painted, mounted, calmer if "no_line" in look else expert, perturbation, timing)
+            return course.drive(along, self.episode_frames, rng, student=student() if student else None)
+
+        return drive
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,14 +140,8 @@ class Course:
                 v, w = student.command(sighting) if student else label
                 issued.append(Command(pace * v, pace * w + gust))
                 poses.append(sighting.pose)
-                rows.append(
-                    (
-                        sighting.stamp,
-                        simulation.steward.progress,
-                        *self.vehicle.labels(label),
-                        *self.vehicle.labels(issued[-1]),
-                    )
-                )
+                controls = *self.vehicle.labels(label), *self.vehicle.labels(issued[-1])
+                rows.append((sighting.stamp, simulation.steward.progress, *controls))
             simulation.step(issued[-1])
         return self._episode(poses, rows)
 
@@ -143,36 +154,3 @@ class Course:
             table[column] = np.arange(len(rows)) + len(cameras) * len(rows)
             cameras.append(replace(vehicle.camera, left_m=vehicle.camera.left_m + rightward * vehicle.side_cameras_m))
         return Episode(CircuitFrames(self.circuit, cameras, poses), table, vehicle.controls)
-
-
-def simulated_episodes(
-    settings: SimulatedData, rng: np.random.Generator, student: Callable[[], Driver] | None = None
-) -> Iterator[Episode]:
-    """Episodes until there are `settings.frames` frames. On random circuits, each has new colours."""
-    circuits = 1 if settings.circuit else min(settings.circuits, math.ceil(settings.frames / settings.episode_frames))
-    vehicle, frames = VEHICLES[settings.vehicle], 0
-    perturbation = settings.perturbation if settings.recovery else NO_PERTURBATION
-    looks, shares = list(settings.looks), np.array(list(settings.looks.values()))
-    for number in range(1, circuits + 1):
-        circuit = load_circuit(settings.circuit or f"random:{training_seed(rng)}")
-        expert = Expert(circuit.line, settings.expert or vehicle.expert)
-        calmer = Expert(circuit.line, settings.expert_without_line) if settings.expert_without_line else expert
-        # Starts favour the approach to a bend.
-        weights = 0.02 + np.roll(np.abs(circuit.line.curvatures), -30)
-        while frames < settings.frames * number / circuits:
-            timing = Timing(latency_ms=int(rng.integers(min(settings.latency_ms), max(settings.latency_ms) + 1)))
-            painted = circuit if settings.circuit else replace(circuit, palette=random_palette(rng))
-            along = rng.choice(len(weights), p=weights / weights.sum()) * circuit.line.spacing
-            look = looks[rng.choice(len(looks), p=shares / shares.sum())] if looks else "standard"
-            mounted = replace(vehicle, camera=settings.camera_error.applied(vehicle.camera, rng))
-            course = Course(
-                with_look(painted, look, rng.uniform(160, 260) if looks else WHITE),
-                mounted,
-                calmer if "no_line" in look else expert,
-                perturbation,
-                timing,
-            )
-            episode = course.drive(along, settings.episode_frames, rng, student=student() if student else None)
-            frames += len(episode)
-            if len(episode):
-                yield episode

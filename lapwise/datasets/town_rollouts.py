@@ -10,16 +10,15 @@ from pydantic import Field
 
 from lapwise.core.episode import CARLA, Episode
 from lapwise.core.settings import Settings
-from lapwise.datasets.drawn import DrawnFrames
-from lapwise.datasets.rollouts import training_seed
+from lapwise.datasets.drawn import DrawnFrames, Drive, episodes_across, training_seed
 from lapwise.simulator.towns.catalogue import load_town
 from lapwise.simulator.towns.drivers import TownDriver, TownExpert
 from lapwise.simulator.towns.journey import STEP_S, Journey, Pedals
 from lapwise.simulator.towns.lights import Lights
+from lapwise.simulator.towns.network import WAITING_PLACE_M, free_places
 from lapwise.simulator.towns.routes import wandering_route
 from lapwise.simulator.towns.scenery import Scenery, TownPhoto
 from lapwise.simulator.towns.town import Town
-from lapwise.simulator.towns.traffic import WAITING_PLACE_M, free_places
 
 NEIGHBOURHOOD_M = 75.0  # Only these vehicles could come into sight in one episode.
 LONGEST_WAIT_S = 1.5  # More of the same frame teaches nothing.
@@ -39,14 +38,13 @@ class TownData(Settings):
     recovery: bool = True
 
     def episodes(self, rng: np.random.Generator, student: Callable[[], TownDriver] | None = None) -> Iterator[Episode]:
-        """Until there are `frames` frames. Each has its own colours, traffic and phases of the lights."""
-        towns, frames = 1 if self.town else min(self.towns, math.ceil(self.frames / self.episode_frames)), 0
-        for number in range(1, towns + 1):
+        """Each has its own colours, traffic and phases of the lights."""
+
+        def visit() -> Drive:
             town = load_town(self.town or f"town:{training_seed(rng)}")
-            while frames < self.frames * number / towns:
-                episode = self._drive(self._journey(town, rng), rng, student() if student else None)
-                frames += len(episode)
-                yield episode
+            return lambda _: self._drive(self._journey(town, rng), rng, student() if student else None)
+
+        return episodes_across(1 if self.town else self.towns, self.frames, self.episode_frames, visit)
 
     def _journey(self, town: Town, rng: np.random.Generator) -> Journey:
         """Many start at a junction, since few would otherwise see a light turn green."""

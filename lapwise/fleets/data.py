@@ -7,12 +7,12 @@ import pandas as pd
 
 from lapwise.core.episode import Dataset, Episode
 from lapwise.core.errors import LapwiseError, suggest
-from lapwise.datasets.loading import load_dataset, usable_episodes
+from lapwise.datasets.loading import usable_episodes
 from lapwise.datasets.splitting import even_pieces, split_episodes
 from lapwise.fleets.settings import Filter
 from lapwise.training.pipeline import SIMULATOR, SPLIT, stream
 from lapwise.training.recipe import Recipe
-from lapwise.training.sources import load_episodes
+from lapwise.training.sources import load_episodes, recorded
 
 STRETCH_FRAMES = 50
 TEST_SHARE = 0.15
@@ -77,5 +77,5 @@ def load_fleet(recipe: Recipe) -> Fleet:
 def _dataset(recipe: Recipe) -> Dataset | None:
     data = recipe.data
     if data.paths:
-        return load_dataset(data.paths, recipe.view.build(), recipe.needs_driving_order, data.exclude, data.least_speed)
+        return recorded(recipe, data.paths)
     return data.fleet.dataset(stream(recipe, SIMULATOR)) if data.fleet else None

@@ -11,12 +11,13 @@ from lapwise.core.episode import Episode
 from lapwise.core.errors import LapwiseError
 from lapwise.core.files import write_atomically
 from lapwise.core.folders import claim_folder
-from lapwise.datasets.loading import load_dataset, usable_episodes
+from lapwise.datasets.loading import usable_episodes
 from lapwise.fleets.client import client_app
 from lapwise.fleets.server import Rounds
 from lapwise.fleets.settings import Federation, FleetStudy
 from lapwise.fleets.strategies import make_strategy
 from lapwise.training.recipe import Recipe
+from lapwise.training.sources import recorded
 
 APP = """[project]
 name = "lapwise-fleet"
@@ -37,8 +38,8 @@ ENTRY = "from lapwise.fleets import deployment\n\nserver = deployment.server\ncl
 def _own_episodes(context: Context, recipe: Recipe) -> list[Episode]:
     if "data" not in context.node_config:
         raise LapwiseError("""This node names no data. Start it with --node-config 'data="PATH"'.""")
-    path, view = str(context.node_config["data"]), recipe.view.build()
-    return usable_episodes(load_dataset([path], view, recipe.needs_driving_order, None, recipe.data.least_speed))
+    own = recipe.without_files()  # The server has no say in which files a node opens.
+    return usable_episodes(recorded(own, [str(context.node_config["data"])]))
 
 
 client, server = client_app(_own_episodes), ServerApp()
@@ -66,7 +67,7 @@ def write_app(study: FleetStudy, folder: Path, nodes: int) -> None:
     if study.only or study.leave_out:
         raise LapwiseError("Filters are for simulated clients. Real nodes train on all the data that they name.")
     config = {
-        "recipe": recipe.model_dump_json(exclude={"data": {"paths", "exclude"}}),
+        "recipe": recipe.without_files().model_dump_json(),
         "federation": study.federation.model_dump_json(),
         "nodes": nodes,
         "out": str(folder.resolve() / "training"),

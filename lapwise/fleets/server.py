@@ -42,7 +42,7 @@ class Rounds:
         job = {"recipe": recipe, "federation": settings, "from": parent and parent.fingerprint}
         claim_folder(folder, "training", job, WRITTEN)
         logging.getLogger("flwr").setLevel(logging.ERROR)
-        self._recipe = recipe.model_copy(update={"data": recipe.data.model_copy(update={"paths": [], "exclude": None})})
+        self._recipe = recipe.without_files()
         self._controls, self._outputs = self._agree_on_outputs()
         ranges = {
             output.name: {"range": (output.low, output.high)}

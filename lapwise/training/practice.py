@@ -7,7 +7,7 @@ from lapwise.benchmarks.drivers import BrainDriver, BrainEntrant
 from lapwise.benchmarks.run import Run, Venue
 from lapwise.brains.brain_file import BrainFile
 from lapwise.core.episode import Episode
-from lapwise.datasets.rollouts import FIRST_TRAINING_SEED, simulated_episodes
+from lapwise.datasets.drawn import FIRST_TRAINING_SEED
 from lapwise.simulator.steward import Goal
 from lapwise.simulator.towns.drivers import brain_driver
 from lapwise.simulator.vehicles import VEHICLES, vehicle_for
@@ -36,7 +36,7 @@ def dagger_round(recipe: Recipe, student: BrainFile, epoch: int) -> list[Episode
     assert recipe.data.simulator
     settings = recipe.data.simulator.model_copy(update=size)
     vehicle = vehicle_for(student, only=VEHICLES[settings.vehicle])
-    return list(simulated_episodes(settings, rng, lambda: BrainDriver(runtime, vehicle)))
+    return list(settings.episodes(rng, lambda: BrainDriver(runtime, vehicle)))
 
 
 def validation_laps(recipe: Recipe, brain: BrainFile) -> dict[str, float]:

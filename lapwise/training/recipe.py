@@ -137,6 +137,10 @@ class Recipe(Settings):
                 raise ValueError(f"'{name}' is no path, so it cannot have hypotheses")
         return self
 
+    def without_files(self) -> Self:
+        """For whatever is shared, such as a brain file, which must not say where its data is kept."""
+        return self.model_copy(update={"data": self.data.model_copy(update={"paths": [], "exclude": None})})
+
     @property
     def predicts_paths(self) -> bool:
         return any(name in LAYOUTS for name in self.wanted_outputs)

@@ -156,8 +156,7 @@ def write_brain(
 ) -> None:
     from lapwise.brains.export import export_weights
 
-    # Brain files get shared, so they name their datasets without saying where those are kept.
-    public = recipe.model_dump(mode="json", exclude={"data": {"paths", "exclude"}})
+    public = recipe.without_files().model_dump(mode="json")
     description = Description(
         name=recipe.name,
         view=recipe.view,

@@ -12,8 +12,8 @@ from lapwise.core.errors import LapwiseError
 from lapwise.core.polylines import distances_along
 from lapwise.core.trace import Pose
 from lapwise.simulator.line import Line
+from lapwise.simulator.towns.network import WAITING_PLACE_M
 from lapwise.simulator.towns.town import Town
-from lapwise.simulator.towns.traffic import WAITING_PLACE_M
 
 ANNOUNCED_M = 10.0  # The host gives a turn command this far before its junction.
 FURTHEST_FROM_LANE_M = 3.0

@@ -16,8 +16,8 @@ from lapwise.simulator.camera import Camera
 from lapwise.simulator.scene import GAZEBO_SKY, Mesh, Palette
 from lapwise.simulator.shapes import Painter, fixed_mesh, moving_mesh
 from lapwise.simulator.towns.lights import STOP_LINE_M, Lights, lit_lanes
+from lapwise.simulator.towns.network import HALF_LENGTH_M, HALF_WIDTH_M
 from lapwise.simulator.towns.town import Town
-from lapwise.simulator.towns.traffic import HALF_LENGTH_M, HALF_WIDTH_M
 
 CAMERA = Camera(1.5, 0, 2.4, math.radians(15), (288, 200), math.pi / 2, reach_m=70)
 SHOULDER_M, PAVEMENT_M = 0.3, 4.0
