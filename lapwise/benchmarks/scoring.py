@@ -118,9 +118,7 @@ class Scorer:
     def describe(
         self, path: Path, metadata: dict[str, Any], circuit: str, outcome: str, detail: str
     ) -> tuple[dict[str, Any], dict[str, Any]]:
-        brain = " ".join(
-            filter(None, (Path(metadata.get("brain_path", UNKNOWN)).stem, metadata.get("experiment_model")))
-        )
+        brain = f"{Path(metadata.get('brain_path', UNKNOWN)).stem} {metadata.get('experiment_model') or ''}".strip()
         cell = brain, circuit, metadata.get("lapwise", {}).get("condition", "standard")
         self._repetitions[cell] += 1
         labels = {

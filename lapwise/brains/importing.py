@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from lapwise.brains.brain_file import Description
-from lapwise.brains.settings import NetworkSettings, Output, ViewSettings
+from lapwise.brains.settings import NetworkSettings, Normalisation, Output, ViewSettings
 from lapwise.core.errors import LapwiseError
 from lapwise.core.files import sha256_of
 from lapwise.core.settings import Settings, find_settings, packaged, read_with_bases, validated, with_overrides
@@ -15,7 +15,7 @@ from lapwise.core.settings import Settings, find_settings, packaged, read_with_b
 
 class Preset(Settings):
     view: dict[str, Any] = {}  # Its size is the model's.
-    normalisation: Literal["imagenet", "symmetric", "unit", "none"]
+    normalisation: Normalisation
     controls: Literal["twist", "udacity", "donkey", "other"] = "twist"
     outputs: dict[str, tuple[float, float]] = {}  # What the model's 0 and 1 stand for.
     lambdas: list[tuple[Annotated[float, Field(gt=0)], float]] = []  # (A, B) for each Lambda that is x / A + B.

@@ -68,9 +68,8 @@ class SavedModel:
         beside = self.path.with_suffix(".json")
         if "model_config" not in file.attrs and not beside.is_file():
             raise LapwiseError(f"{self.path} holds only weights. Put the model's JSON beside it, as {beside.name}.")
-        config = json.loads(file.attrs["model_config"] if "model_config" in file.attrs else beside.read_bytes())[
-            "config"
-        ]
+        text = file.attrs["model_config"] if "model_config" in file.attrs else beside.read_bytes()
+        config = json.loads(text)["config"]
         layers = config if isinstance(config, list) else config["layers"]
         for before, layer in itertools.pairwise(layers):
             sources = [link[0] for node in layer.get("inbound_nodes", []) for link in node]
@@ -163,8 +162,8 @@ def _stand_in(where: str, lambdas: Iterator[tuple[float, float]]) -> dict[str, f
         raise LapwiseError(
             f"{where} is a Lambda, which is stored as code and is never run. "
             "Look up what it does in your training script. "
-            "If it is x / A + B, add --set 'lambdas=[[A, B]]': for x / 127.5 - 1, that is --set 'lambdas=[[127.5, "
-            "-1]]'."
+            "If it is x / A + B, add --set 'lambdas=[[A, B]]': for x / 127.5 - 1, that is "
+            "--set 'lambdas=[[127.5, -1]]'."
         )
     return {"scale": 1 / found[0], "offset": found[1]}
 

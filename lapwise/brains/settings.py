@@ -9,6 +9,7 @@ from lapwise.brains.runtime import View
 from lapwise.core.settings import Settings
 
 Pixels = Annotated[int, Field(ge=4, le=4096)]
+Normalisation = Literal["imagenet", "symmetric", "unit", "none"]
 Units = Annotated[int, Field(ge=1, le=8192)]
 
 
@@ -60,7 +61,7 @@ class Input(Settings):
 class NetworkSettings(Settings):
     """Convolutions, then optional pooling, dropout and ConvLSTM layers, then dense layers."""
 
-    normalisation: Literal["imagenet", "symmetric", "unit", "none"] = "imagenet"
+    normalisation: Normalisation = "imagenet"
     input_batch_norm: bool = False
     convolutions: list[Convolution] = Field(max_length=64)
     padding: Literal["valid", "same"] = "valid"

@@ -72,6 +72,6 @@ def report(
 @app.command()
 def convert(path: DatasetPath, out: OutFolder, exclude: Exclude = None) -> None:
     """Write a dataset as data.csv and numbered PNGs."""
-    from lapwise.datasets.writing import convert
+    from lapwise.datasets.converting import convert
 
     print(f"Wrote {convert(path, out, exclude)} frames to {out}")

@@ -82,7 +82,7 @@ def import_models(
 
 @app.command()
 def sweep(
-    study: Annotated[str, Argument(help="The packaged sweep balancing, or a YAML file.")],
+    study: Annotated[str, Argument(help="The packaged sweep balancing or experts, or a YAML file.")],
     out: OutFolder,
     overrides: Overrides = None,
     workers: Workers = None,

@@ -60,5 +60,17 @@ def cache_folder() -> Path:
     return Path(os.environ.get("LAPWISE_CACHE") or platformdirs.user_cache_path("lapwise"))
 
 
+def cache_file(kind: str, about: str, stamp: str) -> Path:
+    """Named by what it is `about` and by its sources' `stamp`, so that a changed source is never served."""
+    family, edition = (hashlib.sha256(text.encode()).hexdigest()[:20] for text in (about, stamp))
+    return cache_folder() / kind / f"{family}-{edition}"
+
+
+def clear_outdated(cached: Path) -> None:
+    """Every edition of that cache file, with the scratch files of builds that were killed."""
+    for outdated in cached.parent.glob(f"*{cached.name.partition('-')[0]}-*"):
+        outdated.unlink(missing_ok=True)
+
+
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,10 +1,9 @@
 """Decodes a log's images once, into a memory-mapped file at a recipe's view.
 
-The file holds the views back to back, then each image's size and thumbnail. Its name carries a hash of the images'
-sizes and times, so a changed source is never served, and it can be deleted at any moment, even while in use.
+The file holds the views back to back, then each image's size and thumbnail. It is rebuilt when an image's size or time
+changes, and can be deleted at any moment, even while in use.
 """
 
-import hashlib
 import math
 import os
 from collections.abc import Callable
@@ -17,7 +16,7 @@ import numpy as np
 
 from lapwise.brains.runtime import View
 from lapwise.core.errors import LapwiseError
-from lapwise.core.files import atomic_path, cache_folder
+from lapwise.core.files import atomic_path, cache_file, clear_outdated
 from lapwise.core.parallel import map_ahead
 from lapwise.core.progress import progress_bar
 from lapwise.datasets.recording import Images
@@ -32,13 +31,12 @@ class CachedFrames:
         shape = (len(images), *(view.shape if view else (0,)))
         self._bytes_each = math.prod(shape[1:])
         view_bytes = len(images) * self._bytes_each
-        family = _digest(f"{log.resolve()!a} {view} {SUMMARY}")
-        path = cache_folder() / "frames" / f"{family}-{_digest(images.stamp())}"
+        path = cache_file("frames", f"{log.resolve()!a} {view} {SUMMARY}", images.stamp())
         stored: np.ndarray | None = None
         with suppress(FileNotFoundError, ValueError):  # Absent, or cut short.
             stored = np.memmap(path, np.uint8, "r", shape=view_bytes + len(images) * SUMMARY.itemsize)
         if stored is None:
-            stored = self._build(path, family)
+            stored = self._build(path)
         self._views = np.asarray(stored[:view_bytes]).reshape(shape)
         summaries = np.asarray(stored[view_bytes:]).view(SUMMARY)
         self.sizes, self.thumbnails = summaries["size"], summaries["thumbnail"]
@@ -57,9 +55,8 @@ class CachedFrames:
     def name(self, index: int) -> str:
         return self._images.name(index)
 
-    def _build(self, path: Path, family: str) -> np.ndarray:
-        for outdated in path.parent.glob(f"*{family}-*"):  # With the scratch files of builds that were killed.
-            outdated.unlink(missing_ok=True)
+    def _build(self, path: Path) -> np.ndarray:
+        clear_outdated(path)
         stored = None
         # Once mapped, the frames outlive their file, so losing the folder meanwhile only costs the next start.
         with suppress(FileNotFoundError), atomic_path(path) as scratch, scratch.open("w+b") as file:
@@ -91,7 +88,3 @@ class CachedFrames:
             return (0, 0), 0, pixels
         rough = cv2.resize(frame, (4 * THUMBNAIL[0], 4 * THUMBNAIL[1]))[..., :3]
         return (frame.shape[1], frame.shape[0]), cv2.resize(rough, THUMBNAIL, interpolation=cv2.INTER_AREA), pixels
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:20]

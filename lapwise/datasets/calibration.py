@@ -25,15 +25,13 @@ def mounting_from_flow(images: VideoImages, track: Track) -> Mounting | None:
         frames = (frame for _, frame in images.frames_from(images.numbers[row]))
         first = next(frames, None)
         second = next((frame for frame in frames if first and frame.time > first.time + PAIR_S), None)
-        if (
-            first
-            and second
-            and (direction := _direction_of_travel(images.scaled(first), images.scaled(second))) is not None
-        ):
+        if not (first and second):
+            continue
+        direction = _direction_of_travel(images.scaled(first), images.scaled(second))
+        if direction is not None:
             pitch, yaw = Mounting.of_travel(direction)
-            found.append(
-                (pitch, yaw + turn_rates[row] * (second.time - first.time) / 2)
-            )  # In a bend it moved along a chord.
+            chord = turn_rates[row] * (second.time - first.time) / 2  # In a bend it moved along one.
+            found.append((pitch, yaw + chord))
     if len(found) < LEAST_PAIRS:
         return None
     middle = np.median(found, axis=0)

@@ -111,7 +111,7 @@ class ImageFiles:
 def file_stamp(path: str) -> str:
     try:
         status = os.stat(path)  # noqa: PTH116
-    except OSError:
+    except (OSError, ValueError):
         return ascii(os.path.basename(path))  # noqa: PTH119
     return f"{os.path.basename(path)!a} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"  # noqa: PTH119
 
@@ -137,7 +137,6 @@ def names_by_position(log: Path, files: ImageFiles, rows: int, starts_at_zero: b
     if first is None or last >= first + rows > 0 or len(numbered) < len(files.present):
         raise LapwiseError(
             f"{log} names no images, and its {rows} rows cannot be paired for certain with the {len(files.present)} "
-            "images "
-            f"in {files.folder}. Restore the missing images or rows, or remove the extra ones."
+            f"images in {files.folder}. Restore the missing images or rows, or remove the extra ones."
         )
     return [numbered.get(number, f"{number}.png") for number in range(first, first + rows)]

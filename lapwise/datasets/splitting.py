@@ -47,8 +47,7 @@ def split_episodes(
     if not training or not validation:
         raise LapwiseError(
             f"{sum(map(len, episodes))} frames in {len(episodes)} episodes are too few to give both training and "
-            "validation "
-            f"{sequence_length} in a row. Record more, or lower sequences.length."
+            f"validation {sequence_length} in a row. Record more, or lower sequences.length."
         )
     return training, validation
 

@@ -1,44 +1,27 @@
 """Writes episodes in JdeRobot's layout, which is ours, in Udacity's, or as the route follower's HDF5 files.
 
-A row follows its images, so whatever an interrupted call leaves is a whole, shorter dataset.
+A row follows its images, so whatever an interrupted call leaves is a whole, shorter dataset. A recording carries on
+from there. A conversion starts again, since its source may have changed.
 """
 
-import csv
 import math
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 from lapwise.core.episode import CAMERAS, Episode
-from lapwise.core.errors import LapwiseError
-from lapwise.core.files import write_atomically
+from lapwise.core.files import read_text, write_atomically
 from lapwise.core.folders import claim_folder
 from lapwise.core.images import encode_image
 from lapwise.core.parallel import map_ahead
 from lapwise.core.progress import progress_bar
-from lapwise.datasets.loading import load_dataset, usable_episodes
+from lapwise.datasets.drawn import DrawnFrames
 from lapwise.datasets.readers import carla_hdf5
 
 Row = dict[str, Any]  # An episode's columns at one frame, with its `index` in the dataset and its `episode` number.
 FIRST_FRAME_AT = datetime(2000, 1, 1)
-
-
-def convert(path: str | Path, out: str | Path, exclude: Path | None = None) -> int:
-    """Write any dataset in our layout, and give its number of frames. A split that it supplies becomes two folders."""
-    if Path(path).resolve() in (Path(out).resolve(), *Path(out).resolve().parents):
-        raise LapwiseError(
-            f"--out {out} lies within {path}, whose frames would then count twice. Choose a folder elsewhere."
-        )
-    episodes = usable_episodes(load_dataset([path], exclude=exclude))
-    if not episodes[0].controls.mirrors:
-        raise LapwiseError(f"{path} holds more than data.csv and PNGs can. Train on it as it is.")
-    splits = {episode.split for episode in episodes}
-    for split in splits:
-        part = [episode for episode in episodes if episode.split == split]
-        job = {"converted": str(Path(path).resolve()), "frames": sum(map(len, part))}
-        write_episodes(part, Path(out, split or "other") if len(splits) > 1 else Path(out), job)
-    return sum(map(len, episodes))
 
 
 def write_episodes(episodes: list[Episode], folder: Path, job: dict[str, Any]) -> None:
@@ -75,7 +58,8 @@ def write_hdf5_episodes(episodes: list[Episode], folder: Path, job: dict[str, An
     claim_folder(folder, "dataset", job, carla_hdf5.NAMES, controls=episodes[0].controls.name)
     with progress_bar("Writing episodes", len(episodes)) as advance:
         for number, episode in enumerate(episodes, 1):
-            write_atomically(folder / f"episode_{number}.hdf5", carla_hdf5.encoded(episode))
+            if not (path := folder / f"episode_{number}.hdf5").exists():
+                write_atomically(path, carla_hdf5.encoded(episode))
             advance()
 
 
@@ -86,26 +70,40 @@ def _write(
     images: Callable[[Row], list[str]],
     cells: Callable[[Row, list[str]], list[Any]],
 ) -> None:
-    def save(row: Row) -> list[Any]:
-        frames, written = episodes[row["episode"]].frames, []
-        for name, (column, _) in zip(images(row), CAMERAS, strict=False):
-            if row.get(column, -1) >= 0:
-                write_atomically(log.parent / name, encode_image(frames.frame(row[column]), Path(name).suffix))
-            written.append(name if row.get(column, -1) >= 0 else "")
-        return cells(row, written)
+    def cameras(row: Row) -> list[tuple[str, int]]:
+        """Each one's file and frame number. One that this row lacks has no file."""
+        numbers = (row.get(column, -1) for column, _ in CAMERAS)
+        return [(name if number >= 0 else "", number) for name, number in zip(images(row), numbers, strict=False)]
 
+    def line(row: Row) -> str:
+        return ",".join(map(str, cells(row, [name for name, _ in cameras(row)]))) + "\n"
+
+    def save(row: Row) -> str:
+        for name, number in cameras(row):
+            if name:
+                frame = episodes[row["episode"]].frames.frame(number)
+                write_atomically(log.parent / name, encode_image(frame, Path(name).suffix))
+        return line(row)
+
+    finished = [",".join(header) + "\n"]
+    if log.exists() and isinstance(episodes[0].frames, DrawnFrames):
+        for row, text in zip(_rows(episodes), read_text(log).splitlines(keepends=True)[1:], strict=False):
+            if text != line(row) or not all((log.parent / name).exists() for name, _ in cameras(row)):
+                break
+            finished.append(text)
+    write_atomically(log, "".join(finished))
+    done = len(finished) - 1
     with (
-        log.open("w", newline="", encoding="utf-8", buffering=1) as file,
-        progress_bar("Writing frames", sum(map(len, episodes))) as advance,
+        log.open("a", newline="", encoding="utf-8", buffering=1) as file,
+        progress_bar("Writing frames", sum(map(len, episodes)), done) as advance,
     ):
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(header)
-        for line in map_ahead(save, ({**row, "index": index} for index, row in enumerate(_rows(episodes)))):
-            writer.writerow(line)
+        for text in map_ahead(save, islice(_rows(episodes), done, None)):
+            file.write(text)
             advance()
 
 
 def _rows(episodes: Iterable[Episode]) -> Iterator[Row]:
+    indices = count()
     for number, episode in enumerate(episodes):
         for values in zip(*(column.tolist() for column in episode.table.values()), strict=True):
-            yield {**dict(zip(episode.table, values, strict=True)), "episode": number}
+            yield {**dict(zip(episode.table, values, strict=True)), "episode": number, "index": next(indices)}

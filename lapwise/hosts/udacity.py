@@ -40,9 +40,7 @@ def udacity_server(
                 "0" + json.dumps({"sid": uuid.uuid4().hex, "upgrades": [], "pingInterval": 25000, "pingTimeout": 60000})
             )
             connection.send("40")
-            connection.send(
-                _event("steer", steering_angle="0", throttle="0")
-            )  # Whole numbers read the same in any locale.
+            connection.send(_event("steer", steering_angle="0", throttle="0"))  # Whole numbers suit any locale.
             for packet in connection:
                 if packet in GOODBYES:
                     break

@@ -27,6 +27,7 @@ METRICS = {
     "steering_change_rad_s2": Metric("Steering change", "rad/s2", 2),
     "inference_ms": Metric("Inference", "ms", 2),
 }
+HEADLINES = list(METRICS)[:7]  # As many as a terminal or the plots have room for.
 
 
 def measure(trace: Trace, line: Line, length: float | None = None, start_m: float | None = None) -> dict[str, float]:

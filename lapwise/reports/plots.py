@@ -10,13 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from lapwise.core.files import atomic_path
-from lapwise.reports.metrics import METRICS
+from lapwise.reports.metrics import HEADLINES, METRICS
 from lapwise.reports.statistics import counted
 from lapwise.simulator.circuit import Circuit
 from lapwise.simulator.towns.town import Town
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7f7f7f", "#000000")  # Colour-blind safe.
-PLOTTED = list(METRICS)[:7]
 
 
 def save_figure(figure: Figure, path: Path) -> None:
@@ -44,7 +43,7 @@ def plot_metrics(runs: pd.DataFrame, path: Path) -> None:
     width, cells = 0.8 / len(brains), dict(list(values.groupby(["brain", "circuit"])))
     places = [circuits.index(circuit) - 0.4 + width * (brains.index(brain) + 0.5) for brain, circuit in cells]
     colours = [COLOURS[brains.index(brain) % len(COLOURS)] for brain, _ in cells]
-    for axes, name in zip(grid.flat, [*PLOTTED, "finished"], strict=True):
+    for axes, name in zip(grid.flat, [*HEADLINES, "finished"], strict=True):
         samples = [cell[name].dropna().to_numpy(float) for cell in cells.values()]
         if name == "finished":
             axes.bar(places, [100 * sample.mean() for sample in samples], 0.85 * width, color=colours)
@@ -67,10 +66,7 @@ def plot_metrics(runs: pd.DataFrame, path: Path) -> None:
 
 
 def _boxes(axes: Axes, samples: list[np.ndarray], places: list[float], width: float, colours: list[str]) -> None:
-    """Quartile boxes with whiskers to the extremes.
-
-    Drawn as three collections, which is many times faster than `boxplot`.
-    """
+    """Quartile boxes with whiskers to the extremes, as three collections: many times faster than `boxplot`."""
     shown = [index for index, sample in enumerate(samples) if len(sample)]
     if not shown:
         return

@@ -12,7 +12,7 @@ from lapwise.core.folders import claim_folder, read_manifest
 from lapwise.core.results import WRITTEN
 from lapwise.reports import tables
 from lapwise.reports.maps import MOST_MAPS, track_maps
-from lapwise.reports.metrics import METRICS
+from lapwise.reports.metrics import HEADLINES
 from lapwise.reports.pages import embedded, write_page
 from lapwise.reports.plots import plot_metrics
 from lapwise.reports.routes import write_route_report
@@ -92,7 +92,7 @@ def _write_lap_report(runs: pd.DataFrame, page: Path, plot: Path, **common: Any)
         maps_left_out=max(0, runs.groupby(["circuit", "brain"]).ngroups - MOST_MAPS),
         **common,
     )
-    brief = tables.summary_table(summary, list(METRICS)[:7], intervals=["lap_seconds"])
+    brief = tables.summary_table(summary, HEADLINES, intervals=["lap_seconds"])
     return Report(runs, summary, found["verdict"], page, plot, brief)
 
 

@@ -84,14 +84,10 @@ def paired_differences(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
             found = difference.groupby(keys, sort=False).agg(pairs="count", difference="mean")
             found["margin"] = _paired_margin(difference, keys, [ours["circuit"], ours["condition"]])
             found["clear"] = found["difference"].abs() > np.maximum(found["margin"], 0.5 * 10.0 ** -_digits(name))
-            if (
-                name == "finished"
-            ):  # Too few and too lumpy for a t interval: an exact sign test on the draws that differ.
+            if name == "finished":  # Too lumpy for a t interval: an exact sign test on the draws that differ.
                 wins, losses = ((side > 0).groupby(keys, sort=False).sum() for side in (difference, -difference))
-                found["margin"], found["clear"] = (
-                    np.nan,
-                    special.bdtr(np.minimum(wins, losses), wins + losses, 0.5) < 1 - UPPER,
-                )
+                found["margin"] = np.nan
+                found["clear"] = special.bdtr(np.minimum(wins, losses), wins + losses, 0.5) < 1 - UPPER
             parts.append(found[found["pairs"] > 0].reset_index().assign(brain=brain, other=other, metric=name))
     columns = ["brain", "other", *by, "metric", "pairs", "difference", "margin", "clear"]
     return pd.concat(parts, ignore_index=True)[columns] if parts else pd.DataFrame(columns=columns)

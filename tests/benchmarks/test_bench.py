@@ -15,19 +15,8 @@ from lapwise.benchmarks.experiment import load_experiment
 from lapwise.core.errors import LapwiseError
 from tests.helpers import LAPWISE, cli, free_port, is_listening, running, wait_until
 
-EXPERIMENT = [
-    "--brain",
-    "deepest-lstm",
-    "--brain",
-    "expert",
-    "--circuit",
-    "random:5",
-    "--repetitions",
-    "7",
-    "--seed",
-    "3",
-]
-EXPERIMENT += ["--set", "common.dropped_frames=0.1"]
+EXPERIMENT = ["--brain", "deepest-lstm", "--brain", "expert", "--circuit", "random:5", "--repetitions", "7"]
+EXPERIMENT += ["--seed", "3", "--set", "common.dropped_frames=0.1"]
 
 
 def untimed(folder):
@@ -101,19 +90,8 @@ def test_a_write_that_fails_keeps_the_finished_runs(tmp_path):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))  # Room for the short circuit's trace only.
 
-    arguments = [
-        "bench",
-        "--brain",
-        "expert",
-        "--circuit",
-        "meadow",
-        "--circuit",
-        "gauntlet",
-        "--workers",
-        "1",
-        "--out",
-        tmp_path,
-    ]
+    circuits = ["--circuit", "meadow", "--circuit", "gauntlet"]
+    arguments = ["bench", "--brain", "expert", *circuits, "--workers", "1", "--out", tmp_path]
     bench(load_experiment(brains=["expert"], circuits=["meadow"], repetitions=1), tmp_path / "compiled", workers=1)
     failed = subprocess.run([*LAPWISE, *arguments], preexec_fn=limit_files, capture_output=True, text=True)
     assert (failed.returncode, len(saved(tmp_path))) == (2, 3) and "too large" in failed.stderr

@@ -71,20 +71,8 @@ def test_a_reference_lap_stands_in_for_the_circuit(tmp_path):
 
 
 def test_a_folder_of_bags_gives_the_benchmarks_table_and_loses_no_run(tmp_path):
-    cli(
-        "bench",
-        "--brain",
-        "expert",
-        "--circuit",
-        "meadow",
-        "--repetitions",
-        2,
-        "--bags",
-        "--workers",
-        1,
-        "--out",
-        tmp_path / "bench",
-    )
+    runs = ["--brain", "expert", "--circuit", "meadow", "--repetitions", 2]
+    cli("bench", *runs, "--bags", "--workers", 1, "--out", tmp_path / "bench")
     bags = tmp_path / "bench" / "bags"
     with rosbag1.Reader(bags / "000000.bag") as whole, rosbag1.Writer(bags / "crashed.bag") as crashed:
         (link,) = whole.topics["/F1ROS/odom"].connections

@@ -79,9 +79,8 @@ def test_the_lstm_depends_on_earlier_frames_until_it_is_reset():
 
 
 def test_the_lstm_stays_sound_over_ten_laps():
-    result = Run(
-        "lstm", BrainEntrant(load_brain("deepest-lstm")), Venue("serpent", "serpent", None, Goal(10))
-    ).perform()
+    venue = Venue("serpent", "serpent", None, Goal(10))
+    result = Run("lstm", BrainEntrant(load_brain("deepest-lstm")), venue).perform()
     assert result.row["outcome"] == "finished"
     line = load_circuit("serpent").line
     along, left = line.follow(result.trace.xy)

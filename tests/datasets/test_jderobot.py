@@ -38,6 +38,21 @@ def test_record_writes_jderobots_layout_with_recovery_and_noise(recording):
 
 
 @pytest.mark.parametrize(
+    ("layout", "log", "images"), [("jderobot", "data.csv", "*.png"), ("udacity", "driving_log.csv", "IMG/*")]
+)
+def test_an_interrupted_recording_carries_on_from_its_last_whole_row(tmp_path, layout, log, images):
+    arguments = ["record", "--circuit", "meadow", "--laps", 0.05, "--format", layout, "--out", tmp_path]
+    cli(*arguments)
+    whole = (tmp_path / log).read_text()
+    written = {path: path.stat().st_mtime_ns for path in tmp_path.glob(images)}
+    (tmp_path / log).write_text("".join(whole.splitlines(keepends=True)[:12])[:-3])
+    cli(*arguments)
+    assert (tmp_path / log).read_text() == whole
+    kept = [path for path, when in written.items() if path.stat().st_mtime_ns == when]
+    assert len(kept) == 10 * len(written) / (whole.count("\n") - 1)
+
+
+@pytest.mark.parametrize(
     "log",
     [
         CLEAN,

@@ -22,9 +22,8 @@ ASKEW = replace(CAR.camera, pitch_rad=math.radians(3), frame_size=(640, 360), fi
 def check_episode(episode, first=0, row=100):
     """Its labels are the true paths, and its frames those of a level camera at the same moments."""
     true = TRACK.paths_by_time()[first:, :, :2]
-    assert (
-        np.nanmean(np.abs(episode.table["path"][:200] - true[:200])) < 0.5
-    )  # Fixes miss the quick wobbles of the heading.
+    # Fixes miss the quick wobbles of the heading.
+    assert np.nanmean(np.abs(episode.table["path"][:200] - true[:200])) < 0.5
     level = replace(CAR.camera, sway_rad=0)
     drawn = [
         level.frame(ROAD.mesh, ROAD.palette, Pose(*poses_of(TRACK)[first + row + late]), STONES)

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ from zod import ZodFrames
 
 from lapwise.core.paths import HOLISTIC_METRES
 from lapwise.datasets.loading import load_dataset
+from lapwise.datasets.readers import zod
 from tests.fleets.zod_fixture import KEYFRAME_S, write_zod
 from tests.helpers import cli, column, sets
 
@@ -25,6 +27,15 @@ def test_the_zod_package_loads_our_fixtures_and_its_poses_give_our_labels(tmp_pa
         assert training.table["holistic_path"][row] == pytest.approx(
             (np.linalg.inv(poses[0]) @ poses[1:])[:, :3, 3], abs=0.01
         )
+
+
+def test_labels_are_made_once_until_a_file_of_poses_changes(tmp_path, monkeypatch):
+    write_zod(tmp_path)
+    first, opened, label = column(load_dataset([tmp_path]), "holistic_path"), [], zod._label
+    monkeypatch.setattr(zod, "_label", lambda *arguments: opened.append(arguments) or label(*arguments))
+    assert column(load_dataset([tmp_path]), "holistic_path") == first and not opened
+    shutil.copy(tmp_path / "single_frames/000005/oxts.hdf5", tmp_path / "single_frames/000000/oxts.hdf5")
+    assert column(load_dataset([tmp_path]), "holistic_path")[0] == first[5] != first[0]
 
 
 def test_invalid_frames_are_dropped_and_reported_by_cause_and_metadata(tmp_path):

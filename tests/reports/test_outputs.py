@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import cv2
 import pandas as pd
@@ -14,7 +13,7 @@ from lapwise.reports.results import write_report
 from lapwise.simulator.camera import Camera
 from lapwise.simulator.catalogue import load_circuit
 from tests.browser import opened_in_chromium
-from tests.helpers import cli, sets
+from tests.helpers import cli
 
 pytestmark = pytest.mark.xdist_group("reports")
 AWKWARD = "=1+1 <img src=x onerror=alert(1)> $\\input{x}$ a|b_%"
@@ -74,29 +73,3 @@ def test_saliency_lies_on_the_line(name):
     near_line = cv2.dilate((image[..., 0] > 200).astype("uint8"), cv2.getStructuringElement(cv2.MORPH_RECT, (9, 9))) > 0
     mask = saliency.of(image)
     assert mask[near_line].mean() > 1.5 * mask[~near_line].mean()
-
-
-def test_a_data_report_finds_a_wrong_label_that_can_then_be_excluded(recording, tmp_path):
-    shutil.copytree(recording, tmp_path / "data")
-    log = pd.read_csv(recording / "data.csv")
-    log.loc[250, "w"] = -9
-    log.to_csv(tmp_path / "data" / "data.csv", index=False)
-    (tmp_path / "data" / "9.png").unlink()
-    cli("data", "report", tmp_path / "data", "--brain", "deepest-lstm", "--out", tmp_path / "out")
-    page = opened_in_chromium(tmp_path / "out" / "report.html", tmp_path / "browser")
-    assert "9.png (line 11)" in page and page.count("<img") == 3 + 2 * 12 + 24
-    assert (tmp_path / "out" / "worst.txt").read_text().startswith("data/250.png\n")
-    found = json.loads(cli("data", "info", tmp_path / "data", "--exclude", tmp_path / "out" / "worst.txt", "--json"))
-    assert found["frames"] == len(log) - 25
-
-
-def test_a_sweep_trains_each_variant_and_seed_once_and_benchmarks_them(tmp_path):
-    quick = ["common.data.simulator.frames=200", "common.training={epochs: 1, batches_per_epoch: 2}", "variants={}"]
-    quick += ["recipes=[tiny]", "variants.flat={balancing: {flatten: resample}}", "benchmark.repetitions=1"]
-    arguments = ["sweep", "balancing", *sets(quick), "--workers", 1, "--out", tmp_path]
-    assert "flat" in cli(*arguments)
-    brains = {path: path.stat().st_mtime_ns for path in tmp_path.glob("brains/*/brain.onnx")}
-    assert len({path.read_bytes() for path in brains}) == 2
-    assert [row["runs"] for row in json.loads((tmp_path / "summary.json").read_text())] == [4]
-    cli(*arguments)
-    assert all(path.stat().st_mtime_ns == written for path, written in brains.items())

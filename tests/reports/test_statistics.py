@@ -37,11 +37,7 @@ def test_intervals_agree_with_scipy():
 
 def test_a_failed_run_never_improves_an_average():
     runs = runs_of(clean=[30, 32], crashes=[30, 32, None, None])
-    runs.loc[runs.index[-1], ["lap_seconds", "completed_distance", "average_speed"]] = (
-        5,
-        1000,
-        50,
-    )  # A fast lap, then a wall.
+    runs.loc[runs.index[-1], ["lap_seconds", "completed_distance", "average_speed"]] = 5, 1000, 50  # Fast, then a wall.
     clean, crashes = summarise(runs).itertuples()
     for name in ("lap_seconds", "orientation_mae_deg", "position_mae_m", "average_speed"):
         assert getattr(crashes, name) == getattr(clean, name)

@@ -42,10 +42,7 @@ def read(path: Path) -> Recording:
             recording.skipped.append(Skipped(f"{path.parent / where}", reason))
         else:
             labels = [_number(next((fields[key] for key in keys if key in fields), None)) for keys in LABEL_KEYS]
-            run = (
-                fields.get("_session_id"),
-                index - len(recording.records),
-            )  # The second changes at a gap in the indexes.
+            run = fields.get("_session_id"), index - len(recording.records)  # The second changes at a gap.
             time = _number(fields.get("_timestamp_ms")) / 1000
             recording.records.append(Record(where, labels, files.add(fields[camera]), time, run))
     return recording

@@ -11,6 +11,7 @@ from lapwise.core.bags import message_pixels, open_bag
 from lapwise.core.episode import TWIST, Skipped
 from lapwise.core.errors import LapwiseError
 from lapwise.datasets.recording import Record, Recording, file_stamp
+from lapwise.hosts.behavior_metrics.facts import CAMERA_TOPIC
 
 NAMES = ("*.bag", "metadata.yaml")
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
@@ -46,7 +47,7 @@ class BagImages:
 def read(path: Path) -> Recording:
     path = path if path.suffix.lower() == ".bag" else path.parent
     with open_bag(path) as bag:
-        camera = _topic(path, bag, IMAGE_TYPES, "camera", "/F1ROS/cameraL/image_raw")
+        camera = _topic(path, bag, IMAGE_TYPES, "camera", CAMERA_TOPIC)
         motors = _topic(path, bag, COMMAND_TYPES, "cmd_vel", "cmd_vel")
         times_ns = [time for _, time, _ in bag.messages(bag.topics[camera].connections)]
         commands = []

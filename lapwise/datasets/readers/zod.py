@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,12 @@ import numpy as np
 
 from lapwise.core.episode import PATH, Skipped
 from lapwise.core.errors import LapwiseError
-from lapwise.core.files import read_text
+from lapwise.core.files import cache_file, clear_outdated, read_text, write_atomically
 from lapwise.core.hdf5 import stored_within
-from lapwise.core.paths import GPS_EPOCH_S, TOO_SHORT
+from lapwise.core.paths import GPS_EPOCH_S, HOLISTIC_METRES, TOO_SHORT
 from lapwise.core.progress import progress_bar
 from lapwise.core.tracks import Track
-from lapwise.datasets.recording import ImageFiles, Record, Recording
+from lapwise.datasets.recording import ImageFiles, Record, Recording, file_stamp
 from lapwise.datasets.track_files import unix_seconds
 
 NAMES = ("trainval-frames-*.json",)
@@ -24,6 +25,7 @@ CAMERAS = ("front_dnat", "front_blur")
 WORDS = ("country_code", "road_condition", "road_type", "time_of_day", "scraped_weather", "collection_car")
 NUMBERS = ("latitude", "longitude")
 MOST_POSES = 10**6
+LABELS = np.dtype([("path", "<f4", (len(HOLISTIC_METRES), 3)), ("controls", "<f8", len(PATH.columns))])
 FAULTS = (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, LapwiseError)
 
 
@@ -40,26 +42,24 @@ def read(index: Path) -> Recording:
         raise LapwiseError(f"{index} is not an index of ZOD frames, with lists under 'train' and 'val'.") from None
     files, rows = ImageFiles(index.parent), []
     recording = Recording(index, "zod", PATH, files, in_order=False)
-    with progress_bar("Labelling", len(entries)) as advance:
-        for frame_id, entry, split in entries:
-            advance()
-            about: dict[str, Any] = {"id": frame_id, "split": split}
-            try:
-                fault = "unreadable metadata"
-                about |= _metadata(_inside(index.parent, entry["metadata_path"]))
-                fault = "unreadable poses"
-                path, labels = _label(_inside(index.parent, entry["oxts_path"]), entry["keyframe_time"])
-                fault = "missing image"
-                images = [frame["filepath"] for name in CAMERAS for frame in entry["camera_frames"].get(name, [])]
-                image = next((name for name in images if _inside(index.parent, name).is_file()), images[0])
-                fault = "" if np.isfinite(path).all() else TOO_SHORT
-            except FAULTS:
-                pass
-            if fault:
-                recording.skipped.append(Skipped(f"{index}, frame {frame_id}", fault, about))
-            else:
-                recording.records.append(Record(f"frame {frame_id}", labels, files.add(image), run=split))
-                rows.append({**about, "holistic_path": path.astype(np.float32)})
+    labelled = _cached_labels(index, [entry for _, entry, _ in entries])
+    for (frame_id, entry, split), labels in zip(entries, labelled, strict=True):
+        about: dict[str, Any] = {"id": frame_id, "split": split}
+        with suppress(*FAULTS):
+            fault = "unreadable metadata"
+            about |= _metadata(_inside(index.parent, entry["metadata_path"]))
+            fault = "missing image"
+            images = [frame["filepath"] for name in CAMERAS for frame in entry["camera_frames"].get(name, [])]
+            image = next((name for name in images if _inside(index.parent, name).is_file()), images[0])
+            fault = ""
+        if not fault and not np.isfinite(labels["path"]).all():
+            fault = "unreadable poses" if np.isnan(labels["controls"]).any() else TOO_SHORT
+        if fault:
+            recording.skipped.append(Skipped(f"{index}, frame {frame_id}", fault, about))
+        else:
+            controls = labels["controls"].tolist()
+            recording.records.append(Record(f"frame {frame_id}", controls, files.add(image), run=split))
+            rows.append({**about, "holistic_path": labels["path"]})
     recording.columns = {name: np.array([row[name] for row in rows]) for name in (rows[0] if rows else ())}
     return recording
 
@@ -76,6 +76,24 @@ def _metadata(path: Path) -> dict[str, Any]:
     if not all(map(math.isfinite, place.values())):
         raise ValueError("it has no place")
     return {name: str(found.get(name) or "unknown") for name in WORDS} | place
+
+
+def _cached_labels(index: Path, entries: list[dict[str, Any]]) -> np.ndarray:
+    """NaN where the poses cannot be read. Reading them all takes minutes, and each of a study's workers needs them."""
+    stamps = [file_stamp(f"{index.parent}/{entry.get('oxts_path')}") for entry in entries]
+    path = cache_file("labels", f"{index.resolve()!a} {LABELS}", " ".join([file_stamp(str(index)), *stamps]))
+    with suppress(FileNotFoundError, ValueError):  # Absent, or cut short.
+        return np.frombuffer(path.read_bytes(), LABELS, len(entries))
+    labels = np.full(len(entries), np.nan, LABELS)
+    with progress_bar("Labelling", len(entries)) as advance:
+        for row, entry in enumerate(entries):
+            with suppress(*FAULTS):
+                labels[row] = _label(_inside(index.parent, entry["oxts_path"]), entry["keyframe_time"])
+            advance()
+    clear_outdated(path)
+    with suppress(FileNotFoundError):  # Another process is writing the same.
+        write_atomically(path, labels.tobytes())
+    return labels
 
 
 def _label(oxts: Path, keyframe_time: str) -> tuple[np.ndarray, list[float]]:

@@ -46,9 +46,7 @@ def read_run(path: Path) -> HostRun:
         if not rows:
             raise LapwiseError(f"{path} has no {ODOMETRY_TOPIC} messages, so it holds no driven path.")
         table = np.array(rows)
-        if not np.ptp(
-            table[:, 0]
-        ):  # Unstamped: take the simulator's clock at each arrival, or else the arrival itself.
+        if not np.ptp(table[:, 0]):  # Unstamped: take the simulator's clock at each arrival, or the arrival itself.
             links = [link for link in bag.connections if link.topic == CLOCK_TOPIC]
             for link, received, raw in bag.messages(links) if links else ():
                 tick = bag.deserialize(raw, link.msgtype).clock

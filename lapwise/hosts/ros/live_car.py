@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -89,7 +90,7 @@ class LiveCar:
 
     def close(self) -> None:
         self._motors.publish(twist(self._ros, STOP))
-        threading.Event().wait(0.2)  # rospy sends from another thread, and has no flush.
+        time.sleep(0.2)  # rospy sends from another thread, and has no flush.
         for link in (*self._subscribers, self._motors):
             link.unregister()
 
@@ -120,8 +121,7 @@ class LiveCar:
             if not self._news.wait_for(ready, PATIENCE_S):
                 raise LapwiseError(
                     f"The simulator has been silent for {PATIENCE_S} s. It must publish {CLOCK_TOPIC}, "
-                    f"{ODOMETRY_TOPIC} "
-                    f"and {CAMERA_TOPIC}, and listen to {MOTORS_TOPIC}."
+                    f"{ODOMETRY_TOPIC} and {CAMERA_TOPIC}, and listen to {MOTORS_TOPIC}."
                 )
 
     def _await_frames(self, count: int) -> None:
