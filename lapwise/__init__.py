@@ -9,3 +9,7 @@ os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MOST_PIXELS))
 # Flower would report its use, ask for news, and install whatever an app lists.
 os.environ["FLWR_TELEMETRY_ENABLED"] = "0"
 os.environ["FLWR_DISABLE_UPDATE_CHECK"] = os.environ["FLWR_DISABLE_RUNTIME_DEPENDENCY_INSTALLATION"] = "1"
+
+# glibc hands freed memory back at once unless it has seen a larger block freed. Without this one, every full frame is
+# drawn on fresh pages, which takes longer than the drawing.
+bytes(2**24)

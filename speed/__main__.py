@@ -20,6 +20,7 @@ from speed import everyday
 from speed.timing import lapwise_seconds
 
 GAZEBO_FRAMES = 60
+TRAINING_TURNS = 3
 Row = tuple[str, str, str, str]  # The work, our figure, the baseline's, and the ratio.
 
 
@@ -59,11 +60,15 @@ def execute(_: Path) -> Iterator[Row]:
 
 
 def training(_: Path) -> Iterator[Row]:
+    # Lapwise turns oneDNN on where TensorFlow would not, so the baseline is also given with it.
+    ways = [("lapwise", {}), ("ordinary", {}), ("ordinary", {"TF_ENABLE_ONEDNN_OPTS": "1"})]
     for recipe in ("pilotnet", "deepest-lstm"):
-        ours = float(printed_by("speed.training", recipe, "lapwise"))
-        # Lapwise turns oneDNN on where TensorFlow would not, so the baseline is also given with it.
-        for title, environment in (("model.fit", {}), ("the same with oneDNN", {"TF_ENABLE_ONEDNN_OPTS": "1"})):
-            theirs = float(printed_by("speed.training", recipe, "ordinary", **environment))
+        turns = [
+            [float(printed_by("speed.training", recipe, way, **environment)) for way, environment in ways]
+            for _ in range(TRAINING_TURNS)
+        ]
+        ours, *baselines = np.median(turns, axis=0)
+        for title, theirs in zip(("model.fit", "the same with oneDNN"), baselines, strict=True):
             yield f"training {recipe}, frames/s", f"{ours:.0f}", f"{title} {theirs:.0f}", f"{ours / theirs:.1f}x"
 
 

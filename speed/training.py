@@ -7,7 +7,6 @@ Each is run in a process of its own, since TensorFlow reads its settings once:
 
 import sys
 import time
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from lapwise.training.pipeline import Pipeline
 from lapwise.training.recipe import Recipe, load_recipe
 from lapwise.training.sources import load_episodes
 
-SECONDS = 5
+WARM_UP_BATCHES, TIMED_FRAMES = 3, 2400
 STORED_FRAMES = 2000
 
 
@@ -26,13 +25,11 @@ def lapwise_rate(recipe: Recipe) -> float:
     from lapwise.training.learner import Learner
 
     pipeline = Pipeline(recipe, load_episodes(recipe))
-    learner = Learner(recipe, pipeline.outputs, 1000)
-
-    def run(batches: int) -> None:
-        for batch in map_ahead(pipeline.batch, range(batches), threads=1):
-            learner.learn(batch)
-
-    return _rate(run, recipe.training.batch_size)
+    learner, ends = Learner(recipe, pipeline.outputs, 1000), []
+    for batch in map_ahead(pipeline.batch, range(_batches(recipe)), threads=1):
+        learner.learn(batch)
+        ends.append(time.perf_counter())
+    return _rate(ends, recipe)
 
 
 def ordinary_network(recipe: Recipe, steps: int | None = None) -> Any:
@@ -81,12 +78,8 @@ def ordinary_rate(recipe: Recipe) -> float:
         )
 
     class Batches(keras.utils.PyDataset):
-        def __init__(self, count: int) -> None:
-            super().__init__()
-            self.count = count
-
         def __len__(self) -> int:
-            return self.count
+            return _batches(recipe)
 
         def __getitem__(self, _: int) -> tuple[np.ndarray, np.ndarray]:
             images = np.array(
@@ -96,21 +89,20 @@ def ordinary_rate(recipe: Recipe) -> float:
 
     model = ordinary_network(recipe, steps if steps > 1 else None)
     model.compile(keras.optimizers.Adam(recipe.training.learning_rate), "mse")
-    return _rate(lambda batches: model.fit(Batches(batches), verbose=0), batch_size)
+    ends: list[float] = []
+    stopwatch = keras.callbacks.LambdaCallback(on_train_batch_end=lambda batch, logs: ends.append(time.perf_counter()))
+    model.fit(Batches(), verbose=0, callbacks=[stopwatch])
+    return _rate(ends, recipe)
 
 
-def _rate(run: Callable[[int], Any], batch_size: int) -> float:
-    """The difference between a long run and a short one, so that neither tracing nor start-up counts."""
+def _batches(recipe: Recipe) -> int:
+    return WARM_UP_BATCHES + TIMED_FRAMES // recipe.training.batch_size
 
-    def seconds(batches: int) -> float:
-        started = time.perf_counter()
-        run(batches)
-        return time.perf_counter() - started
 
-    seconds(3)
-    short = seconds(5)
-    more = max(10, round(5 * SECONDS / short))
-    return more * batch_size / (seconds(5 + more) - short)
+def _rate(ends: list[float], recipe: Recipe) -> float:
+    """From the times at which batches ended, so that neither tracing nor start-up counts."""
+    timed = ends[WARM_UP_BATCHES - 1 :]
+    return (len(timed) - 1) * recipe.training.batch_size / (timed[-1] - timed[0])
 
 
 if __name__ == "__main__":

@@ -1,9 +1,7 @@
 """A vehicle's camera. The defaults are those of Behavior Metrics' car."""
 
 import math
-import threading
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -12,7 +10,7 @@ from pydantic import Field
 from lapwise.brains.runtime import View
 from lapwise.core.settings import Settings
 from lapwise.core.trace import Pose
-from lapwise.simulator.rasteriser import clear, rasterise
+from lapwise.simulator.rasteriser import blank_canvas, rasterise
 from lapwise.simulator.scene import Mesh, Palette
 
 # A cab rocks at its own rate and, by half as much, at a slower one that never falls into step with it.
@@ -73,8 +71,7 @@ class Camera:
         cos, sin = math.cos(pose.yaw), math.sin(pose.yaw)
         x, y = pose.x + self.forward_m * cos - self.left_m * sin, pose.y + self.forward_m * sin + self.left_m * cos
         eye = np.array([x, y, self.height_m, pose.yaw, self.pitch_rad])
-        pixels, nearness = _canvas(width, height, threading.get_ident())
-        clear(palette.sky, eye, lens, pixels, nearness)
+        pixels, nearness = blank_canvas(width, height, palette.sky, eye, lens)
         for mesh in meshes:
             rasterise(
                 *(mesh.corners, mesh.normals, mesh.materials, mesh.clusters),
@@ -96,12 +93,6 @@ class CameraMove(Settings):
             height_m=camera.height_m + self.camera_raise_m,
             pitch_rad=camera.pitch_rad + self.camera_pitch_rad,
         )
-
-
-@lru_cache(maxsize=64)
-def _canvas(width: int, height: int, thread: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each thread draws on its own, again and again: fresh memory for a full frame costs more than the drawing."""
-    return np.empty((height, width), np.uint32), np.empty((height, width), np.float32)
 
 
 def _channels(pixels: np.ndarray, classes: Classes, size: tuple[int, int]) -> np.ndarray:

@@ -18,10 +18,13 @@ HAZE_SINE = 0.55  # Sine of the elevation by which the sky has its upper colour.
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def clear(sky: np.ndarray, eye: np.ndarray, lens: np.ndarray, pixels: np.ndarray, nearness: np.ndarray) -> None:
-    """Leave only sky on a canvas. A pixel packs red, green, blue and a material; nearness is inverse depth."""
+def blank_canvas(
+    width: int, height: int, sky: np.ndarray, eye: np.ndarray, lens: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pixels of sky, each packing red, green, blue and its material, and the inverse depth of each."""
+    pixels = np.empty((height, width), np.uint32)
     _paint_sky(pixels, sky, lens[1], lens[3], eye[4])
-    nearness.fill(1 / lens[4])
+    return pixels, np.full((height, width), 1 / lens[4], np.float32)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

@@ -4,7 +4,6 @@ import pytest
 
 from lapwise.brains.runtime import View
 from lapwise.core.images import decode_image
-from lapwise.core.parallel import map_ahead
 from lapwise.core.trace import Pose
 from lapwise.simulator.camera import Camera
 from lapwise.simulator.catalogue import JDEROBOT_CIRCUITS, load_circuit
@@ -65,14 +64,3 @@ def test_looks_change_only_what_they_name():
     assert seen("white_road_no_line") == {**standard, "road": (215, 215, 215), "line": (215, 215, 215)}
     assert seen("no_walls")["wall"] != standard["wall"]
     assert len(with_look(load_circuit("meadow"), "no_line_no_walls").walls) == 0
-
-
-def test_frames_drawn_side_by_side_are_those_drawn_alone():
-    circuit = load_circuit("serpent")
-
-    def frame(along):
-        return Camera().frame(circuit.mesh, circuit.palette, circuit.line.pose_at(along))
-
-    places = range(0, 400, 10)
-    alone = [frame(along).copy() for along in places]
-    assert np.array_equal(list(map_ahead(frame, places, threads=4)), alone)
