@@ -76,9 +76,16 @@ class ConvLSTMCell(keras.layers.Layer):
 
 
 def build_network(
-    settings: NetworkSettings, image_shape: tuple[int, int, int], outputs: Sequence[Output], steps: int = 1
+    settings: NetworkSettings,
+    image_shape: tuple[int, int, int],
+    outputs: Sequence[Output],
+    steps: int = 1,
+    precision: str = "float32",
 ) -> Any:
-    """The network for sequences of `steps` frames. Its weights fit the same network with any other `steps`."""
+    """The network for sequences of `steps` frames, whose convolutions follow the Keras dtype policy `precision`.
+
+    Its weights fit the same network with any other `steps` or `precision`.
+    """
     if settings.imported:
         from lapwise.brains.keras2 import imported_network  # It builds on this module.
 
@@ -88,7 +95,8 @@ def build_network(
         "kernel_regularizer": keras.regularizers.L2(settings.l2) if settings.l2 else None,
     }
     image = keras.Input(image_shape, dtype="uint8", name="image")
-    x, states, next_states = _remember(_convolve(image, settings, common), settings, steps if settings.memory else 1)
+    features = ops.cast(_convolve(image, settings, {**common, "dtype": precision}), "float32")
+    x, states, next_states = _remember(features, settings, steps if settings.memory else 1)
     _check_size(sum(a * b for a, b in itertools.pairwise([x.shape[1], *settings.dense])))
     given = {name: keras.Input((1,), name=name) for name in settings.wanted_inputs}
     told = [_encoded(given[name], kind) for name, kind in settings.wanted_inputs.items()]

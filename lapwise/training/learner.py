@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lapwise.brains.framework import keras
+from lapwise.brains.framework import keras, training_precision
 from lapwise.brains.networks import build_network
 from lapwise.brains.settings import Output
 from lapwise.core.errors import LapwiseError
@@ -67,7 +67,7 @@ class Learner:
         """With no `total_batches`, the rate is the caller's to set. `proximal_mu` is FedProx's pull to the start."""
         keras.utils.set_random_seed(recipe.seed)
         settings, steps, backend = recipe.training, recipe.sequences.length, keras.backend.backend()
-        self.network = build_network(recipe.network, recipe.view.build().shape, outputs, steps)
+        self.network = build_network(recipe.network, recipe.view.build().shape, outputs, steps, training_precision())
         _freeze(self.network, settings.frozen_layers)
         if recipe.network.is_recurrent:
             self._model = OnSequences(self.network, settings.batch_size // steps, steps)

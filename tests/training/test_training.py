@@ -8,10 +8,13 @@ import pytest
 from tensorboard.backend.event_processing.event_file_loader import EventFileLoader
 
 from lapwise.brains.brain_file import load_brain
+from lapwise.brains.networks import build_network
 from lapwise.core.errors import LapwiseError
 from lapwise.training.checkpoints import Progress, load_checkpoint
+from lapwise.training.learner import Learner
 from lapwise.training.pipeline import Pipeline
 from lapwise.training.recipe import load_recipe
+from lapwise.training.sources import load_episodes
 from lapwise.training.trainer import train
 from tests.helpers import LAPWISE, QUICK, cli, running, sets, wait_until
 
@@ -53,6 +56,21 @@ def test_a_recording_teaches_a_brain_and_fine_tuning_starts_from_it(recording, t
         assert after == pytest.approx(before, abs=1e-5)
     with pytest.raises(LapwiseError, match="differ in their network"):
         train(load_recipe("pilotnet"), tmp_path / "third", start_from=tmp_path / "first")
+
+
+def test_what_is_learnt_at_this_processors_precision_holds_in_float32():
+    convolutions = "network.convolutions=[{filters: 3, kernel: 3, skip: true}, {filters: 6, kernel: 5, stride: 2}]"
+    recipe = load_recipe("pilotnet", [*SMALL, convolutions, "network.pool=2", "training.learning_rate=0.005"])
+    pipeline = Pipeline(recipe, load_episodes(recipe))
+    learner = Learner(recipe, pipeline.outputs, 60)
+    for number in range(60):
+        learner.learn(pipeline.batch(number))
+    weights, images = learner.network.get_weights(), next(pipeline.validation_batches()).images
+    exact = build_network(recipe.network, images.shape[1:], pipeline.outputs)
+    exact.set_weights(weights)
+    learnt, driven = (np.asarray(network.predict_on_batch([images])) for network in (learner.network, exact))
+    assert {values.dtype for values in (*weights, learnt)} == {np.dtype("float32")}
+    assert np.ptp(driven) > 0.1 and learnt == pytest.approx(driven, abs=0.005)
 
 
 def test_training_resumes_exactly_after_a_kill_and_after_ctrl_c(tmp_path):
