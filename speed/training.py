@@ -16,7 +16,8 @@ from lapwise.training.pipeline import Pipeline
 from lapwise.training.recipe import Recipe, load_recipe
 from lapwise.training.sources import load_episodes
 
-WARM_UP_BATCHES, TIMED_FRAMES = 3, 2400
+WARM_UP_BATCHES, TIMED_BATCHES = 3, 75
+BATCHES = WARM_UP_BATCHES + TIMED_BATCHES
 STORED_FRAMES = 2000
 
 
@@ -26,7 +27,7 @@ def lapwise_rate(recipe: Recipe) -> float:
 
     pipeline = Pipeline(recipe, load_episodes(recipe))
     learner, ends = Learner(recipe, pipeline.outputs, 1000), []
-    for batch in map_ahead(pipeline.batch, range(_batches(recipe)), threads=1):
+    for batch in map_ahead(pipeline.batch, range(BATCHES), threads=1):
         learner.learn(batch)
         ends.append(time.perf_counter())
     return _rate(ends, recipe)
@@ -79,7 +80,7 @@ def ordinary_rate(recipe: Recipe) -> float:
 
     class Batches(keras.utils.PyDataset):
         def __len__(self) -> int:
-            return _batches(recipe)
+            return BATCHES
 
         def __getitem__(self, _: int) -> tuple[np.ndarray, np.ndarray]:
             images = np.array(
@@ -95,14 +96,9 @@ def ordinary_rate(recipe: Recipe) -> float:
     return _rate(ends, recipe)
 
 
-def _batches(recipe: Recipe) -> int:
-    return WARM_UP_BATCHES + TIMED_FRAMES // recipe.training.batch_size
-
-
 def _rate(ends: list[float], recipe: Recipe) -> float:
     """From the times at which batches ended, so that neither tracing nor start-up counts."""
-    timed = ends[WARM_UP_BATCHES - 1 :]
-    return (len(timed) - 1) * recipe.training.batch_size / (timed[-1] - timed[0])
+    return TIMED_BATCHES * recipe.training.batch_size / (ends[-1] - ends[WARM_UP_BATCHES - 1])
 
 
 if __name__ == "__main__":
