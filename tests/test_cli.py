@@ -1,5 +1,7 @@
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -30,6 +32,11 @@ def test_bad_input_gets_one_message_and_status_2(tmp_path, arguments, cause):
 def test_help_loads_nothing_heavy():
     script = "import sys, lapwise.cli.main; print(sorted({'numpy', 'pydantic', 'keras'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    assert cli("--version") == f"lapwise {project['version']}\n"
 
 
 def test_circuits_are_listed_and_described(tmp_path):

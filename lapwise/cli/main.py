@@ -3,7 +3,7 @@
 import atexit
 import gc
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -22,6 +22,21 @@ for group in (training, benchmarks, hosts, studies):
 app.command()(data.record)
 app.add_typer(data.app, name="data")
 app.add_typer(circuits.app, name="circuits")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version  # Help should not wait for it.
+
+        print(f"lapwise {version('lapwise')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
