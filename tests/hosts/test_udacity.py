@@ -3,8 +3,10 @@
 import base64
 import json
 import subprocess
+from contextlib import suppress
 
 import pytest
+from websockets.exceptions import ConnectionClosedOK
 from websockets.sync.client import connect
 
 from lapwise.core.errors import LapwiseError
@@ -56,7 +58,8 @@ class Unity:
             if packet.startswith(("42", "0")):
                 self.send_telemetry()
         self.socket.send("41")
-        self.socket.send("1")
+        with suppress(ConnectionClosedOK):  # The server may have hung up at the first goodbye.
+            self.socket.send("1")
         return self.steward.outcome
 
     def advance(self, milliseconds):
